@@ -1,0 +1,278 @@
+"""Every setting, declared once. docs/configuration.md is generated from these classes."""
+
+import ipaddress
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
+
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+
+SYSTEM_FILE = Path("/etc/hooktrace/config.toml")
+MB = 1 << 20
+Table = dict[str, Any]
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
+        raise ValueError("must be a URL such as http://localhost:4318")
+    return url
+
+
+def _check_listen(address: str) -> str:
+    match = re.fullmatch(r"\[?(.+?)\]?:(\d+)", address)
+    if address == "off" or (match and int(match[2]) < 65536 and is_loopback(match[1])):
+        return address
+    raise ValueError('must be "off" or a loopback address with a port, such as 127.0.0.1:7464')
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def check_header(name: str, value: str) -> None:
+    if not re.fullmatch(r"[\w.-]+", name, re.ASCII) or not (value.isascii() and value.isprintable()):
+        raise ValueError("a header's name must be one word, and its value one line of ASCII")
+
+
+def _check_headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+    for name, value in headers.items():
+        check_header(name, value.get_secret_value())
+    return headers
+
+
+Url = Annotated[str, AfterValidator(_check_url)]
+File = Annotated[Path, AfterValidator(Path.expanduser)]
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+Dollars = Annotated[float, Field(ge=0, le=1e6)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Destination(Section):
+    """An OTLP backend. Each has its own cursor, and receives what is traced after it was added."""
+
+    endpoint: Url = Field(description="Base URL. Over HTTP, `/v1/traces` and `/v1/metrics` are added.")
+    protocol: Literal["http/protobuf", "grpc"] = Field("http/protobuf", description="`http/protobuf` or `grpc`.")
+    exact_endpoint: bool = Field(False, description="Use the URL as it stands, for a destination with one signal.")
+    traces: bool = Field(True, description="Send spans.")
+    metrics: bool = Field(True, description="Push metrics. A backend that has no such route is not an error.")
+    headers: Annotated[dict[str, SecretStr], AfterValidator(_check_headers)] = Field(
+        {}, description="Sent with every request, and never shown."
+    )
+    headers_command: list[str] = Field(
+        [],
+        description="A program and its arguments, which prints a JSON object of headers. It runs again after "
+        "five minutes or a refusal. While it fails, data is held.",
+    )
+    compression: Literal["gzip", "none"] = Field("gzip", description="`gzip` or `none`.")
+    ca_file: File | None = Field(None, description="PEM file of the authorities to trust, in place of the system's.")
+    client_cert_file: File | None = Field(None, description="PEM certificate for mutual TLS.")
+    client_key_file: File | None = Field(None, description="Its key, unless the certificate's file holds it.")
+    proxy: Url | None = Field(None, description="An HTTP proxy. The daemon does not read `HTTPS_PROXY`.")
+    timeout_seconds: Positive = Field(10, description="After this a request has failed, and is tried again.")
+    batch_bytes: int = Field(1 * MB, ge=1024, description="The largest request, before compression.")
+
+
+class Capture(Section):
+    """Content to keep and send. All of it is off by default."""
+
+    prompts: bool = Field(False, description="What the user asked.")
+    replies: bool = Field(False, description="The last reply of each turn and subagent.")
+    tool_input: bool = Field(False, description="Tool arguments, commands and paths included.")
+    tool_output: bool = Field(False, description="The results of tool calls that succeeded.")
+    errors: bool = Field(False, description="Error text, which often holds a command's output.")
+    max_length: int = Field(2000, ge=16, le=100_000, description="Characters kept of each value.")
+    redact: list[re.Pattern[str]] = Field([], description="Regular expressions to blank, beside the built-in ones.")
+    locked: bool = Field(False, description="In the system file: ignore the user's own `[capture]` table.")
+
+
+class Exclude(Section):
+    """What is neither stored nor sent. Patterns are shell globs."""
+
+    projects: list[str] = Field([], description="Folder names, or paths. Folders below a match are excluded too.")
+    tools: list[str] = Field([], description="Tool names, such as `mcp__vault__*`.")
+
+
+class Limits(Section):
+    """What a limit drops is counted in `hooktrace_dropped_total` and shown by `hooktrace status`."""
+
+    payload_mb: Positive = Field(128, description="A larger hook payload is dropped unread.")
+    transcript_line_mb: Positive = Field(256, description="A longer transcript line is skipped.")
+    spool_mb: Positive = Field(4096, description="Past this, the oldest unprocessed payloads are dropped.")
+    spool_days: Positive = Field(30, description="Older unprocessed payloads are dropped.")
+    store_mb: Positive = Field(4096, description="Past this, the oldest closed sessions are deleted.")
+    store_days: Positive = Field(730, description="Sessions that ended earlier are deleted.")
+    trace_spans: int = Field(2500, ge=1, description="Past this, a session goes on in a linked trace.")
+    trace_hours: Positive = Field(12, description="Likewise, by age.")
+    unseen_client_hours: Positive = Field(
+        24, description="A client in another container or host is an orphan after this much silence."
+    )
+    idle_minutes: Positive = Field(30, description="The daemon exits after this long with nothing open or to deliver.")
+
+
+class Price(Section):
+    """US dollars per million tokens, in place of the list price of this model."""
+
+    input: Dollars = Field(description="Uncached input.")
+    output: Dollars = Field(description="Output.")
+    cache_read: Dollars | None = Field(None, description="By default, 0.1 times `input`.")
+    cache_write: Dollars | None = Field(None, description="Five-minute writes. By default, 1.25 times `input`.")
+    cache_write_1h: Dollars | None = Field(None, description="One-hour writes. By default, 2 times `input`.")
+
+
+class Notify(Section):
+    """Messages from the daemon. None is sent until `desktop` or `urls` is set."""
+
+    desktop: bool = Field(False, description="Show desktop notifications.")
+    urls: list[SecretStr] = Field([], description="Apprise URLs, such as `json://host/path` or `slack://…`.")
+    waiting_minutes: float = Field(3, ge=0, description="Tell when a session has waited this long. 0 is never.")
+    long_turn_minutes: float = Field(5, ge=0, description="Tell when a turn this long has finished. 0 is never.")
+    rate_limit: bool = Field(True, description="Tell when a turn fails on a rate limit.")
+
+
+class Config(Section):
+    service_name: str = Field("claude-code", description="`service.name` of spans and metrics.")
+    team: str = Field("", description="`hooktrace.team` on spans, and the `team` label on metrics.")
+    environment: str = Field("", description="`deployment.environment.name`, and the `environment` label.")
+    identity: Literal["none", "pseudonym", "name"] = Field(
+        "none", description="`name` sends `user.name`; `pseudonym` sends a keyed hash of it as `user.hash`."
+    )
+    user: str = Field("", description="The name for `identity`. By default, the login name.")
+    pseudonym_key: SecretStr | None = Field(
+        None, description="With a shared key a person has one pseudonym on all machines; without, one on each."
+    )
+    resource: dict[str, str | bool | int | float] = Field({}, description="More resource attributes.")
+    listen: Annotated[str, AfterValidator(_check_listen)] = Field(
+        "127.0.0.1:7464", description="Loopback address of `/metrics` and the web view, or `off`."
+    )
+    web: bool = Field(True, description="Serve the web view.")
+    metrics_token: bool = Field(
+        False, description="`/metrics` needs the web view's token. On by default where there is a system file."
+    )
+    metrics_interval_seconds: Positive = Field(15, description="How often changed metrics are pushed.")
+    destinations: dict[str, Destination] = {}
+    capture: Capture = Capture()
+    exclude: Exclude = Exclude()
+    limits: Limits = Limits()
+    prices: dict[str, Price] = {}
+    notify: Notify = Notify()
+
+
+def load(home: Home, environ: Mapping[str, str]) -> Config:
+    """The system file, overridden by the user's file, overridden by the environment."""
+    system, user = read_table(SYSTEM_FILE), read_table(home.config_file)
+    validate(system, str(SYSTEM_FILE))
+    validate(user, str(home.config_file))
+    return validate(_under_system(system, merge(user, from_environment(environ))), "the environment")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise HooktraceError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise HooktraceError(f"{path} cannot be read ({error.strerror}).") from None
+
+
+def read_table(path: Path) -> Table:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise HooktraceError(f"{path} is not valid TOML: {error}.") from None
+
+
+def validate(table: Table, origin: str) -> Config:
+    try:
+        return Config.model_validate(table)
+    except ValidationError as error:
+        # Pydantic's own text quotes the value, which may be a token.
+        problems = [
+            ".".join(map(str, problem["loc"]))
+            + (" is not a setting" if problem["type"] == "extra_forbidden" else f": {problem['msg']}")
+            for problem in error.errors()
+        ]
+        raise HooktraceError(f"In {origin}, {'; '.join(problems).replace('Value error, ', '')}.") from None
+
+
+def merge(base: Table, over: Table) -> Table:
+    nested = {
+        key: merge(base[key], value)
+        for key, value in over.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+    }
+    return base | over | nested
+
+
+def _under_system(system: Table, user: Table) -> Table:
+    if not system:
+        return user
+    # A system file means that other people may log in here, and loopback is open to all of them.
+    merged = merge({"metrics_token": True} | system, user)
+    managed = {f"system.{name}": table for name, table in system.get("destinations", {}).items()}
+    merged["destinations"] = user.get("destinations", {}) | managed
+    merged["exclude"] = {
+        key: [pattern for table in (system, user) for pattern in table.get("exclude", {}).get(key, [])]
+        for key in Exclude.model_fields
+    }
+    if system.get("capture", {}).get("locked"):
+        merged["capture"] = system["capture"]
+    return merged
+
+
+def parse_pairs(text: str) -> dict[str, str]:
+    """`key=value,key=value` with percent escapes, as OpenTelemetry's variables are written."""
+    pairs = (item.partition("=") for item in text.split(","))
+    return {unquote(key.strip()): unquote(value.strip()) for key, equals, value in pairs if equals and key.strip()}
+
+
+def from_environment(environ: Mapping[str, str]) -> Table:
+    """The settings that OpenTelemetry's standard variables and HOOKTRACE_LISTEN stand for."""
+    traces, metrics = _signal_destination(environ, "TRACES"), _signal_destination(environ, "METRICS")
+    if traces == metrics:
+        destinations = {"default": traces}
+    else:
+        destinations = {"default": traces | {"metrics": False}, "default-metrics": metrics | {"traces": False}}
+    table = {
+        "service_name": environ.get("OTEL_SERVICE_NAME"),
+        "resource": parse_pairs(environ.get("OTEL_RESOURCE_ATTRIBUTES", "")),
+        "listen": environ.get("HOOKTRACE_LISTEN"),
+        "destinations": {name: settings for name, settings in destinations.items() if "endpoint" in settings},
+    }
+    return {key: value for key, value in table.items() if value}
+
+
+def _signal_destination(environ: Mapping[str, str], signal: str) -> Table:
+    def variable(name: str) -> str:
+        return environ.get(f"OTEL_EXPORTER_OTLP_{signal}_{name}") or environ.get(f"OTEL_EXPORTER_OTLP_{name}", "")
+
+    endpoint, timeout_ms = variable("ENDPOINT"), variable("TIMEOUT")
+    if endpoint and "://" not in endpoint and variable("PROTOCOL") == "grpc":
+        endpoint = ("http://" if variable("INSECURE").lower() == "true" else "https://") + endpoint
+    table = {
+        "endpoint": endpoint,
+        "exact_endpoint": bool(environ.get(f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")),
+        # Every backend that takes JSON takes protobuf at the same address.
+        "protocol": variable("PROTOCOL").replace("http/json", "http/protobuf"),
+        "headers": parse_pairs(variable("HEADERS")),
+        "compression": variable("COMPRESSION"),
+        "ca_file": variable("CERTIFICATE"),
+        "client_cert_file": variable("CLIENT_CERTIFICATE"),
+        "client_key_file": variable("CLIENT_KEY"),
+        "timeout_seconds": int(timeout_ms) / 1000 if timeout_ms.isdecimal() else timeout_ms,
+    }
+    return {key: value for key, value in table.items() if value}

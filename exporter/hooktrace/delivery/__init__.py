@@ -1,0 +1,1 @@
+"""Stored spans and metrics, as OTLP and for Prometheus."""

@@ -1,0 +1,80 @@
+"""Where one installation keeps its files. hook.sh knows the same places."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Home(NamedTuple):
+    state: Path
+    config: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        if folder := os.environ.get("HOOKTRACE_HOME"):
+            return cls.at(Path(folder).expanduser().absolute())
+        state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+        config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+        return cls(Path(state, "hooktrace").absolute(), Path(config, "hooktrace").absolute())
+
+    @classmethod
+    def at(cls, folder: Path) -> "Home":
+        return cls(folder, folder)
+
+    def create(self) -> None:
+        for folder in (self.state, self.spool):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if folder.stat().st_mode & 0o077:
+                folder.chmod(0o700)
+
+    @property
+    def config_file(self) -> Path:
+        return self.config / "config.toml"
+
+    @property
+    def spool(self) -> Path:
+        return self.state / "spool"
+
+    @property
+    def store(self) -> Path:
+        return self.state / "store.db"
+
+    @property
+    def prices(self) -> Path:
+        return self.state / "prices.json"
+
+    @property
+    def log(self) -> Path:
+        return self.state / "daemon.log"
+
+    @property
+    def lock(self) -> Path:
+        return self.state / "daemon.lock"
+
+    @property
+    def heartbeat(self) -> Path:
+        return self.state / "daemon.pid"
+
+    @property
+    def daemon_info(self) -> Path:
+        return self.state / "daemon.json"
+
+
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()
+
+
+def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Replace a file in one step. A symlink stays, and its target is replaced."""
+    target = path.resolve()
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

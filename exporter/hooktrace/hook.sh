@@ -1,0 +1,52 @@
+# Spools one hook payload, then makes sure that the daemon runs. Sourced in a subshell:
+#   (set -- [PYTHON [STATE_DIR CONFIG_DIR]]; . hook.sh) >/dev/null 2>&1; exit 0
+# While the daemon is up, `cat` is the only program started.
+python=$1 state=$2 config=$3
+if [ -z "$state" ]; then
+    # The same places as home.py. A repository's settings can set these variables, so none may point into it.
+    for base in "$HOOKTRACE_HOME" "$XDG_STATE_HOME" "$XDG_CONFIG_HOME"; do
+        case $base in
+        "${CLAUDE_PROJECT_DIR:-/dev/null}"/*) [ "$CLAUDE_PROJECT_DIR" = "$HOME" ] && continue ;;
+        [!/]* | /proc/*) ;;
+        *) continue ;;
+        esac
+        unset HOOKTRACE_HOME XDG_STATE_HOME XDG_CONFIG_HOME
+    done
+    state=${HOOKTRACE_HOME:-${XDG_STATE_HOME:-$HOME/.local/state}/hooktrace}
+    config=${HOOKTRACE_HOME:-${XDG_CONFIG_HOME:-$HOME/.config}/hooktrace}
+fi
+umask 077
+set -C
+[ -d "$state/spool" ] || mkdir -p "$state/spool"
+
+# Pids collide between containers, so the name is claimed with noclobber.
+pid=${CLAUDE_PID:-$PPID} n=0
+until file=$state/spool/$$.$n && printf '1\0%s\0%s\0%s\0' "$pid" "$TRACEPARENT" "$HOOKTRACE_TAGS" >"$file"; do
+    if [ ! -s "$file" ] && [ $n -ge 8 ]; then
+        # The spool is full or read-only. Read the payload all the same: the client must not see a broken pipe.
+        exec cat
+    fi
+    n=$((n + 1))
+done
+
+# Where there is a /proc, these tell this client from one in another container or boot, or with a reused pid.
+set -- "/proc/$pid/stat" /proc/1/stat /proc/sys/kernel/random/boot_id /proc/sys/kernel/hostname -
+# A running daemon keeps this file's time a few seconds ahead.
+[ "$state/daemon.pid" -nt "$file" ] && exec cat "$@" >>"$file"
+cat "$@" >>"$file" || cat
+
+# One start in ten seconds at most, so that a daemon that keeps crashing causes no storm.
+true >"$state/starting.$(($(date +%s) / 10))" || exit
+if [ -n "$python" ]; then set -- "$python" -I -m hooktrace; else set -- hooktrace; fi
+if ! command -v "$1" || [ ! -x "$(command -v "$1")" ]; then
+    # No daemon will come to expire raw payloads. The next one counts the lines of this list.
+    find "$state/spool" -type f -mtime +30 -print -exec rm -f {} + >>"$state/expired"
+    exec find "$state" -name 'starting.*' -mmin +1 -exec rm -f {} +
+fi
+# The client's environment holds its API key, so only what control.py names is passed on.
+(
+    trap '' HUP
+    cd /
+    exec env -i HOME="$HOME" PATH="$PATH" LANG="$LANG" HOOKTRACE_LISTEN="$HOOKTRACE_LISTEN" DISPLAY="$DISPLAY" \
+        DBUS_SESSION_BUS_ADDRESS="$DBUS_SESSION_BUS_ADDRESS" "$@" serve --detached "$state" "$config" </dev/null &
+)

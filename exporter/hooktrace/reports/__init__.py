@@ -1,0 +1,1 @@
+"""Answers from the store, shared by the commands and the web view."""

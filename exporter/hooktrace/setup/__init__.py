@@ -1,0 +1,1 @@
+"""Wiring hooktrace into Claude Code, and finding what is miswired."""

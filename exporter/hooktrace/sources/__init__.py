@@ -1,0 +1,1 @@
+"""Everything that is read from outside: hook payloads, transcripts, processes and prices."""

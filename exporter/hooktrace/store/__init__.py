@@ -1,0 +1,1 @@
+"""One SQLite file with the fold's state, finished spans, totals and delivery cursors."""

@@ -1,0 +1,1 @@
+"""The pure core: observations in, spans and metric increments out. No clock, file or socket."""

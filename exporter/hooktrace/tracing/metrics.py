@@ -1,0 +1,112 @@
+"""Every metric, declared once. /metrics, the OTLP push and docs/metrics.md derive from this table."""
+
+from typing import Literal, NamedTuple
+
+OUTCOMES = ("ok", "error", "denied", "interrupted", "orphaned")
+TURN_OUTCOMES = ("ok", "error", "interrupted", "orphaned")
+STATES = ("model", "tool", "waiting", "retrying", "idle")
+PHASES = ("model", "tool", "user", "retry", "compaction", "other")
+FAILURE_REASONS = (
+    "account_on_hold",
+    "authentication_failed",
+    "billing_error",
+    "cloud_credential_error",
+    "invalid_request",
+    "max_output_tokens",
+    "model_not_found",
+    "oauth_org_not_allowed",
+    "overloaded",
+    "rate_limit",
+    "server_error",
+    "unknown",
+    "verification_required",
+)
+DROP_REASONS = {
+    "malformed_payload": "A hook payload was empty, cut short or not from Claude Code.",
+    "payload_size": "A hook payload was larger than `limits.payload_mb`.",
+    "malformed_row": "A transcript line could not be read.",
+    "row_size": "A transcript line was longer than `limits.transcript_line_mb`.",
+    "spool_size": "A payload was removed to keep within `limits.spool_mb`.",
+    "spool_age": "A payload waited longer than `limits.spool_days`.",
+    "retention": "A span was deleted by the store's size or age limit. No destination was waiting for it.",
+    "undelivered": "A span was deleted by the store's size or age limit before a destination had it.",
+    "rejected": "A backend refused a span for good, alone or in a partial success.",
+    "span_events": "A span had more events than it can carry.",
+    "internal_error": "An observation hit a bug in hooktrace. The log has the place.",
+}
+# Open-ended labels keep this many values. Later ones count as "other".
+LABEL_CAPS = {"tool": 40, "model": 12, "project": 30, "server": 20, "agent": 15, "event": 50, "cause": 12, "status": 16}
+
+
+class Metric(NamedTuple):
+    name: str
+    kind: Literal["counter", "gauge", "histogram"]
+    help: str
+    labels: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
+    """Values of the only label, which exist at 0 from the start."""
+    buckets: tuple[float, ...] = ()
+
+
+METRICS: dict[str, Metric] = {}
+
+
+def _declare(metric: Metric) -> Metric:
+    METRICS[metric.name] = metric
+    return metric
+
+
+def _counter(name: str, help: str, *labels: str, known: tuple[str, ...] = ()) -> Metric:
+    return _declare(Metric(f"hooktrace_{name}_total", "counter", help, labels, known))
+
+
+def _gauge(name: str, help: str, *labels: str, known: tuple[str, ...] = ()) -> Metric:
+    return _declare(Metric(f"hooktrace_{name}", "gauge", help, labels, known))
+
+
+def _histogram(name: str, help: str, label: str, buckets: tuple[float, ...]) -> Metric:
+    return _declare(Metric(f"hooktrace_{name}", "histogram", help, (label,), (), buckets))
+
+
+EVENTS = _counter("events", "Hook events received.", "event")
+SESSIONS = _counter("sessions", "Sessions whose first process has ended.", "outcome", known=("ok", "orphaned"))
+RESUMES = _counter("resumes", "Later processes of a session that have ended.", "outcome", known=("ok", "orphaned"))
+ACTIVE = _gauge("sessions_active", "Open sessions, by what they are doing now.", "state", known=STATES)
+TURNS = _counter("turns", "Finished turns.", "outcome", known=TURN_OUTCOMES)
+STOP_FAILURES = _counter(
+    "stop_failures", "Failed turns, once each. HTTP 529 counts as overloaded.", "reason", known=FAILURE_REASONS
+)
+LAST_FAILURE = _gauge(
+    "last_stop_failure_timestamp_seconds",
+    "When the latest failed turn ended. Tells a fresh failure from one that was delivered late.",
+    "reason",
+)
+RETRIES = _counter("api_retries", "API requests that failed and were tried again.", "model", "status")
+TOOL_CALLS = _counter("tool_calls", "Finished tool calls.", "tool", "outcome")
+MCP_CALLS = _counter("mcp_calls", "Finished calls of MCP tools.", "server", "outcome")
+COMPACTIONS = _counter("compactions", "Compactions of a context.", "trigger", known=("auto", "manual"))
+TOKENS = _counter("tokens", "Tokens. The types input, output, cache_read and cache_write are disjoint.", "model", "type")
+COST = _counter("cost_usd", "Cost at API list prices, in US dollars.", "model", "project")
+AGENT_TOKENS = _counter("agent_tokens", "Tokens of all types, by subagent type or main.", "agent")
+AGENT_COST = _counter("agent_cost_usd", "Cost in US dollars, by subagent type or main.", "agent")
+UNPRICED = _counter("unpriced_calls", "Model calls with no known price, which no cost includes.", "model")
+MISS_TOKENS = _counter("cache_miss_tokens", "Tokens written to the prompt cache again.", "cause")
+MISS_COST = _counter("cache_miss_cost_usd", "What those tokens cost beyond a cache read, in US dollars.", "cause")
+TIME = _counter("time_seconds", "Turn time. The phases are exclusive and add up to it.", "phase", known=PHASES)
+TURN_TIME = _histogram("turn_duration_seconds", "Length of a turn.", "outcome", (2, 10, 30, 60, 180, 600, 1800))
+TOOL_TIME = _histogram(
+    "tool_duration_seconds", "Length of a tool call, less any wait for the user.", "tool", (0.1, 0.5, 2, 10, 60, 300)
+)
+MODEL_TIME = _histogram("model_duration_seconds", "Length of a model call.", "model", (1, 2, 5, 10, 20, 60, 180))
+WAIT_TIME = _histogram(
+    "wait_duration_seconds", "Length of a wait for a permission or an answer.", "reason", (2, 5, 15, 60, 300, 1800)
+)
+CONTEXT_FILL = _histogram(
+    "context_fill_ratio", "A model call's input as a share of the context window.", "model", (0.1, 0.25, 0.5, 0.75, 0.9)
+)
+BACKLOG = _gauge("export_backlog_spans", "Spans that a destination has yet to take.", "destination")
+OLDEST_UNSENT = _gauge("export_oldest_unsent_seconds", "How long the oldest of them has waited.", "destination")
+EXPORTED = _counter("exported_spans", "Spans that a destination has taken.", "destination")
+SPOOL_BACKLOG = _gauge("spool_backlog_events", "Hook events that wait to be processed.")
+DROPPED = _counter("dropped", "Payloads, rows, spans and span events given up.", "reason", known=tuple(DROP_REASONS))
+BUILD_INFO = _gauge("build_info", "Always 1.", "version")

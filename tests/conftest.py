@@ -1,0 +1,44 @@
+"""Every test runs in a scratch HOME with a clean environment, so none can reach the user's own Claude Code."""
+
+import os
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+from tests.support.machine import Machine, clean_environment
+from tests.support.tools import TOOLS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+REQUIRE_ALL = bool(os.environ.get("HOOKTRACE_TEST_REQUIRE_ALL"))
+
+
+def pytest_configure(config):
+    # Replaced before collection, so that module-level code and wider fixtures are covered too.
+    home = tempfile.TemporaryDirectory(prefix="hooktrace-home-")
+    config.add_cleanup(home.cleanup)
+    kept = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST_", "HOOKTRACE_TEST_"))}
+    os.environ.clear()
+    os.environ.update(clean_environment(home.name) | kept | {"HOOKTRACE_TEST_TOOLS": str(TOOLS)})
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def machine(tmp_path):
+    with Machine(tmp_path / "machine") as machine:
+        yield machine
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if REQUIRE_ALL and report.skipped and "optional data" not in str(report.longrepr):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, but every outside part is required: {report.longrepr[2]}"
+    return report
