@@ -6,8 +6,9 @@ import tempfile
 import pytest
 from hypothesis import settings
 
+from tests.realclient.client import Client
 from tests.support.machine import Machine, clean_environment
-from tests.support.tools import TOOLS
+from tests.support.tools import NEWEST_CLIENT, TOOLS, client_binary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,6 +34,16 @@ def scratch_home(tmp_path_factory, monkeypatch):
 def machine(tmp_path):
     with Machine(tmp_path / "machine") as machine:
         yield machine
+
+
+@pytest.fixture
+def claude(request, tmp_path):
+    """The real client, with `claude.machine` as its user's computer. Parametrise indirectly for an older version."""
+    client = Client(client_binary(getattr(request, "param", NEWEST_CLIENT)), tmp_path / "claude")
+    with Machine(client.home) as client.machine:
+        client.machine.env["PATH"] = client.env["PATH"]
+        yield client
+    client.api.shutdown()
 
 
 @pytest.hookimpl(wrapper=True)

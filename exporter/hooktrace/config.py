@@ -12,8 +12,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, Va
 
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
+from hooktrace.tracing.conventions import CONTENT_ATTRIBUTES
 
 SYSTEM_FILE = Path("/etc/hooktrace/config.toml")
+# In the demo's throwaway home, whose made-up sessions must not reach a company's backend.
+STANDALONE_MARKER = "demo-home"
 MB = 1 << 20
 Table = dict[str, Any]
 
@@ -64,62 +67,84 @@ class Destination(Section):
     """An OTLP backend. Each has its own cursor, and receives what is traced after it was added."""
 
     endpoint: Url = Field(description="Base URL. Over HTTP, `/v1/traces` and `/v1/metrics` are added.")
-    protocol: Literal["http/protobuf", "grpc"] = Field("http/protobuf", description="`http/protobuf` or `grpc`.")
-    exact_endpoint: bool = Field(False, description="Use the URL as it stands, for a destination with one signal.")
-    traces: bool = Field(True, description="Send spans.")
-    metrics: bool = Field(True, description="Push metrics. A backend that has no such route is not an error.")
+    protocol: Literal["http/protobuf", "grpc"] = Field(
+        default="http/protobuf", description="`http/protobuf` or `grpc`."
+    )
+    exact_endpoint: bool = Field(
+        default=False, description="Use the URL as it stands, for a destination with one signal."
+    )
+    traces: bool = Field(default=True, description="Send spans.")
+    metrics: bool = Field(default=True, description="Push metrics. A backend that has no such route is not an error.")
     headers: Annotated[dict[str, SecretStr], AfterValidator(_check_headers)] = Field(
-        {}, description="Sent with every request, and never shown."
+        default={}, description="Sent with every request, and never shown."
     )
     headers_command: list[str] = Field(
-        [],
+        default=[],
         description="A program and its arguments, which prints a JSON object of headers. It runs again after "
         "five minutes or a refusal. While it fails, data is held.",
     )
-    compression: Literal["gzip", "none"] = Field("gzip", description="`gzip` or `none`.")
-    ca_file: File | None = Field(None, description="PEM file of the authorities to trust, in place of the system's.")
-    client_cert_file: File | None = Field(None, description="PEM certificate for mutual TLS.")
-    client_key_file: File | None = Field(None, description="Its key, unless the certificate's file holds it.")
-    proxy: Url | None = Field(None, description="An HTTP proxy. The daemon does not read `HTTPS_PROXY`.")
-    timeout_seconds: Positive = Field(10, description="After this a request has failed, and is tried again.")
-    batch_bytes: int = Field(1 * MB, ge=1024, description="The largest request, before compression.")
+    compression: Literal["gzip", "none"] = Field(default="none", description="`gzip` or `none`.")
+    ca_file: File | None = Field(
+        default=None, description="PEM file of the authorities to trust, in place of the system's."
+    )
+    client_cert_file: File | None = Field(default=None, description="PEM certificate for mutual TLS.")
+    client_key_file: File | None = Field(default=None, description="Its key, unless the certificate's file holds it.")
+    proxy: Url | None = Field(default=None, description="An HTTP proxy. The daemon does not read `HTTPS_PROXY`.")
+    timeout_seconds: Positive = Field(default=10, description="After this a request has failed, and is tried again.")
+    batch_bytes: int = Field(default=1 * MB, ge=1024, description="The largest request, before compression.")
+
+    @property
+    def address(self) -> str:
+        """The endpoint without its login or query, either of which may be a secret."""
+        parts = urlsplit(self.endpoint)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 class Capture(Section):
     """Content to keep and send. All of it is off by default."""
 
-    prompts: bool = Field(False, description="What the user asked.")
-    replies: bool = Field(False, description="The last reply of each turn and subagent.")
-    tool_input: bool = Field(False, description="Tool arguments, commands and paths included.")
-    tool_output: bool = Field(False, description="The results of tool calls that succeeded.")
-    errors: bool = Field(False, description="Error text, which often holds a command's output.")
-    max_length: int = Field(2000, ge=16, le=100_000, description="Characters kept of each value.")
-    redact: list[re.Pattern[str]] = Field([], description="Regular expressions to blank, beside the built-in ones.")
-    locked: bool = Field(False, description="In the system file: ignore the user's own `[capture]` table.")
+    prompts: bool = Field(default=False, description="What the user asked.")
+    replies: bool = Field(default=False, description="The last reply of each turn and subagent.")
+    tool_input: bool = Field(default=False, description="Tool arguments, commands and paths included.")
+    tool_output: bool = Field(default=False, description="The results of tool calls that succeeded.")
+    errors: bool = Field(default=False, description="Error text, which often holds a command's output.")
+    max_length: int = Field(default=2000, ge=16, le=100_000, description="Characters kept of each value.")
+    redact: list[re.Pattern[str]] = Field(
+        default=[], description="Regular expressions to blank, beside the built-in ones."
+    )
+    locked: bool = Field(default=False, description="In the system file: ignore the user's own `[capture]` table.")
+
+    @property
+    def classes(self) -> frozenset[str]:
+        return frozenset(kind for kind in CONTENT_ATTRIBUTES if getattr(self, kind))
 
 
 class Exclude(Section):
     """What is neither stored nor sent. Patterns are shell globs."""
 
-    projects: list[str] = Field([], description="Folder names, or paths. Folders below a match are excluded too.")
-    tools: list[str] = Field([], description="Tool names, such as `mcp__vault__*`.")
+    projects: list[str] = Field(
+        default=[], description="Folder names, or paths. Folders below a match are excluded too."
+    )
+    tools: list[str] = Field(default=[], description="Tool names, such as `mcp__vault__*`.")
 
 
 class Limits(Section):
     """What a limit drops is counted in `hooktrace_dropped_total` and shown by `hooktrace status`."""
 
-    payload_mb: Positive = Field(128, description="A larger hook payload is dropped unread.")
-    transcript_line_mb: Positive = Field(256, description="A longer transcript line is skipped.")
-    spool_mb: Positive = Field(4096, description="Past this, the oldest unprocessed payloads are dropped.")
-    spool_days: Positive = Field(30, description="Older unprocessed payloads are dropped.")
-    store_mb: Positive = Field(4096, description="Past this, the oldest closed sessions are deleted.")
-    store_days: Positive = Field(730, description="Sessions that ended earlier are deleted.")
-    trace_spans: int = Field(2500, ge=1, description="Past this, a session goes on in a linked trace.")
-    trace_hours: Positive = Field(12, description="Likewise, by age.")
+    payload_mb: Positive = Field(default=128, description="A larger hook payload is dropped unread.")
+    transcript_line_mb: Positive = Field(default=256, description="A longer transcript line is skipped.")
+    spool_mb: Positive = Field(default=4096, description="Past this, the oldest unprocessed payloads are dropped.")
+    spool_days: Positive = Field(default=30, description="Older unprocessed payloads are dropped.")
+    store_mb: Positive = Field(default=4096, description="Past this, the oldest closed sessions are deleted.")
+    store_days: Positive = Field(default=730, description="Sessions that ended earlier are deleted.")
+    trace_spans: int = Field(default=2500, ge=1, description="Past this, a session goes on in a linked trace.")
+    trace_hours: Positive = Field(default=12, description="Likewise, by age.")
     unseen_client_hours: Positive = Field(
-        24, description="A client in another container or host is an orphan after this much silence."
+        default=24, description="A client in another container or host is an orphan after this much silence."
     )
-    idle_minutes: Positive = Field(30, description="The daemon exits after this long with nothing open or to deliver.")
+    idle_minutes: Positive = Field(
+        default=30, description="The daemon exits after this long with nothing open or to deliver."
+    )
 
 
 class Price(Section):
@@ -127,41 +152,47 @@ class Price(Section):
 
     input: Dollars = Field(description="Uncached input.")
     output: Dollars = Field(description="Output.")
-    cache_read: Dollars | None = Field(None, description="By default, 0.1 times `input`.")
-    cache_write: Dollars | None = Field(None, description="Five-minute writes. By default, 1.25 times `input`.")
-    cache_write_1h: Dollars | None = Field(None, description="One-hour writes. By default, 2 times `input`.")
+    cache_read: Dollars | None = Field(default=None, description="By default, 0.1 times `input`.")
+    cache_write: Dollars | None = Field(default=None, description="Five-minute writes. By default, 1.25 times `input`.")
+    cache_write_1h: Dollars | None = Field(default=None, description="One-hour writes. By default, 2 times `input`.")
 
 
 class Notify(Section):
     """Messages from the daemon. None is sent until `desktop` or `urls` is set."""
 
-    desktop: bool = Field(False, description="Show desktop notifications.")
-    urls: list[SecretStr] = Field([], description="Apprise URLs, such as `json://host/path` or `slack://…`.")
-    waiting_minutes: float = Field(3, ge=0, description="Tell when a session has waited this long. 0 is never.")
-    long_turn_minutes: float = Field(5, ge=0, description="Tell when a turn this long has finished. 0 is never.")
-    rate_limit: bool = Field(True, description="Tell when a turn fails on a rate limit.")
+    desktop: bool = Field(default=False, description="Show desktop notifications.")
+    urls: list[SecretStr] = Field(default=[], description="Apprise URLs, such as `json://host/path` or `slack://…`.")
+    waiting_minutes: float = Field(default=3, ge=0, description="Tell when a session has waited this long. 0 is never.")
+    long_turn_minutes: float = Field(
+        default=5, ge=0, description="Tell when a turn this long has finished. 0 is never."
+    )
+    rate_limit: bool = Field(default=True, description="Tell when a turn fails on a rate limit.")
 
 
 class Config(Section):
-    service_name: str = Field("claude-code", description="`service.name` of spans and metrics.")
-    team: str = Field("", description="`hooktrace.team` on spans, and the `team` label on metrics.")
-    environment: str = Field("", description="`deployment.environment.name`, and the `environment` label.")
+    service_name: str = Field(default="claude-code", description="`service.name` of spans and metrics.")
+    team: str = Field(default="", description="`hooktrace.team` on spans, and the `team` label on metrics.")
+    environment: str = Field(default="", description="`deployment.environment.name`, and the `environment` label.")
     identity: Literal["none", "pseudonym", "name"] = Field(
-        "none", description="`name` sends `user.name`; `pseudonym` sends a keyed hash of it as `user.hash`."
+        default="none", description="`name` sends `user.name`; `pseudonym` sends a keyed hash of it as `user.hash`."
     )
-    user: str = Field("", description="The name for `identity`. By default, the login name.")
+    user: str = Field(default="", description="The name for `identity`. By default, the login name.")
     pseudonym_key: SecretStr | None = Field(
-        None, description="With a shared key a person has one pseudonym on all machines; without, one on each."
+        default=None, description="With a shared key a person has one pseudonym on all machines; without, one on each."
     )
-    resource: dict[str, str | bool | int | float] = Field({}, description="More resource attributes.")
+    resource: dict[str, str | bool | int | float] = Field(default={}, description="More resource attributes.")
+    traceparent: Literal["link", "parent"] = Field(
+        default="link",
+        description="With `parent`, a session started with `TRACEPARENT` set joins that trace, below that span.",
+    )
     listen: Annotated[str, AfterValidator(_check_listen)] = Field(
-        "127.0.0.1:7464", description="Loopback address of `/metrics` and the web view, or `off`."
+        default="127.0.0.1:7464", description="Loopback address of `/metrics` and the web view, or `off`."
     )
-    web: bool = Field(True, description="Serve the web view.")
+    web: bool = Field(default=True, description="Serve the web view.")
     metrics_token: bool = Field(
-        False, description="`/metrics` needs the web view's token. On by default where there is a system file."
+        default=False, description="`/metrics` needs the web view's token. On by default where there is a system file."
     )
-    metrics_interval_seconds: Positive = Field(15, description="How often changed metrics are pushed.")
+    metrics_interval_seconds: Positive = Field(default=15, description="How often changed metrics are pushed.")
     destinations: dict[str, Destination] = {}
     capture: Capture = Capture()
     exclude: Exclude = Exclude()
@@ -172,7 +203,8 @@ class Config(Section):
 
 def load(home: Home, environ: Mapping[str, str]) -> Config:
     """The system file, overridden by the user's file, overridden by the environment."""
-    system, user = read_table(SYSTEM_FILE), read_table(home.config_file)
+    user = read_table(home.config_file)
+    system = {} if (home.config / STANDALONE_MARKER).exists() else read_table(SYSTEM_FILE)
     validate(system, str(SYSTEM_FILE))
     validate(user, str(home.config_file))
     return validate(_under_system(system, merge(user, from_environment(environ))), "the environment")

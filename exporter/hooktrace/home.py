@@ -22,7 +22,7 @@ class Home(NamedTuple):
         return cls(folder, folder)
 
     def create(self) -> None:
-        for folder in (self.state, self.spool):
+        for folder in (self.state, self.spool, self.requests):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if folder.stat().st_mode & 0o077:
                 folder.chmod(0o700)
@@ -54,6 +54,19 @@ class Home(NamedTuple):
     @property
     def heartbeat(self) -> Path:
         return self.state / "daemon.pid"
+
+    @property
+    def requests(self) -> Path:
+        return self.state / "requests"
+
+    @property
+    def expired(self) -> Path:
+        """A line for each payload that was dropped while no daemon could count it."""
+        return self.state / "expired"
+
+    @property
+    def token(self) -> Path:
+        return self.state / "token"
 
     @property
     def daemon_info(self) -> Path:

@@ -85,7 +85,9 @@ RETRIES = _counter("api_retries", "API requests that failed and were tried again
 TOOL_CALLS = _counter("tool_calls", "Finished tool calls.", "tool", "outcome")
 MCP_CALLS = _counter("mcp_calls", "Finished calls of MCP tools.", "server", "outcome")
 COMPACTIONS = _counter("compactions", "Compactions of a context.", "trigger", known=("auto", "manual"))
-TOKENS = _counter("tokens", "Tokens. The types input, output, cache_read and cache_write are disjoint.", "model", "type")
+TOKENS = _counter(
+    "tokens", "Tokens. The types input, output, cache_read and cache_write are disjoint.", "model", "type"
+)
 COST = _counter("cost_usd", "Cost at API list prices, in US dollars.", "model", "project")
 AGENT_TOKENS = _counter("agent_tokens", "Tokens of all types, by subagent type or main.", "agent")
 AGENT_COST = _counter("agent_cost_usd", "Cost in US dollars, by subagent type or main.", "agent")
@@ -110,3 +112,13 @@ EXPORTED = _counter("exported_spans", "Spans that a destination has taken.", "de
 SPOOL_BACKLOG = _gauge("spool_backlog_events", "Hook events that wait to be processed.")
 DROPPED = _counter("dropped", "Payloads, rows, spans and span events given up.", "reason", known=tuple(DROP_REASONS))
 BUILD_INFO = _gauge("build_info", "Always 1.", "version")
+
+
+class Count(NamedTuple):
+    """An increment of a counter, a sample for a histogram, or a later value of a gauge."""
+
+    metric: str
+    labels: tuple[str, ...]
+    value: float = 1
+    exemplar: tuple[str, int, int] | None = None
+    """Trace id, span id and time."""

@@ -1,0 +1,90 @@
+"""`demo`."""
+
+import os
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from random import Random
+
+from hooktrace import config, demo
+from hooktrace.cli.terminal import say
+from hooktrace.cli.viewing import print_trace
+from hooktrace.daemon import control
+from hooktrace.daemon.flush import flush
+from hooktrace.demo.invention import invent_stream
+from hooktrace.demo.player import play
+from hooktrace.demo.script import Script, load_recording, starting_at
+from hooktrace.home import Home, write_atomically
+from hooktrace.reports.units import counted, duration
+from hooktrace.setup import configuration, hooks
+from hooktrace.store import database, sessions
+
+RECORDINGS = {
+    "parallel_tools": "Tools in parallel, two of which fail",
+    "background_subagent": "A background subagent that outlives its turn",
+    "rate_limit": "A turn that hits a rate limit",
+    "resume_fork_compact": "A session that is resumed, forked and compacted",
+    "killed": "A client that is killed in a tool call",
+}
+SETTINGS: config.Table = {"listen": "off", "environment": "demo", "resource": {"hooktrace.demo": True}}
+
+
+@contextmanager
+def _throwaway_home(settings: config.Table) -> Iterator[Home]:
+    with tempfile.TemporaryDirectory(prefix="hooktrace-demo-") as folder:
+        home = Home.at(Path(folder))
+        write_atomically(home.config_file, configuration.updated(home, config.merge(settings, SETTINGS)).encode())
+        # Neither this machine's port nor its managed destinations are the demo's to use.
+        os.environ.pop("HOOKTRACE_LISTEN", None)
+        (home.config / config.STANDALONE_MARKER).touch()
+        try:
+            yield home
+        finally:
+            control.stop(home)
+
+
+def _play(home: Home, scripts: list[Script]) -> None:
+    play(
+        scripts,
+        hooks.command(home),
+        home.state / "claude",
+        {"HOME": str(home.state), "PATH": os.environ.get("PATH", os.defpath)},
+    )
+
+
+def demo_command(arguments: Namespace) -> None:
+    if arguments.endpoint is None:
+        _show_recordings()
+    else:
+        _send_stream(arguments.endpoint, arguments.minutes * 60)
+
+
+def _show_recordings() -> None:
+    say(("Playing sessions recorded from Claude Code through the hook and the daemon, in a throwaway home.", "dim"))
+    recordings = {name: load_recording(Path(demo.__file__).with_name("sessions") / name) for name in RECORDINGS}
+    with _throwaway_home({}) as home:
+        # One after another, or their hooks would delay each other.
+        for script in recordings.values():
+            _play(home, [starting_at(script, time.time_ns())])
+        flush(home, timeout=60)
+        with closing(database.connect(home)) as db:
+            for name, script in recordings.items():
+                say()
+                say((RECORDINGS[name], "bold underline"))
+                for session_id in dict.fromkeys(step.record["session_id"] for step in script if not step.file):
+                    print_trace(db, sessions.find(db, session_id))
+
+
+def _send_stream(endpoint: str, seconds: float) -> None:
+    settings = configuration.wanted(os.environ, endpoint, None, {}) | {"team": "demo"}
+    with _throwaway_home(settings | {"metrics_interval_seconds": min(15, max(1, seconds / 20))}) as home:
+        # Finds a wrong address now, not after minutes.
+        flush(home, timeout=15)
+        say(f"Sending made-up sessions for about {duration(seconds)}, with a rate-limit storm halfway through.")
+        _play(home, invent_stream(Random(1), time.time_ns(), seconds))
+        flush(home, timeout=60)
+        with closing(database.connect(home)) as db:
+            say(f'Sent {counted(sessions.count(db), "session")}, marked with environment="demo".')

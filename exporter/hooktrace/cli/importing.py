@@ -1,0 +1,83 @@
+"""`backfill`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from hooktrace import config
+from hooktrace.cli.terminal import print_json, say
+from hooktrace.daemon.control import Keeper
+from hooktrace.daemon.flush import deliver
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home, claude_folder
+from hooktrace.ingest import history
+from hooktrace.ingest.backfill import Backfill, size
+from hooktrace.ingest.policy import Policy
+from hooktrace.reports.period import Period
+from hooktrace.reports.units import counted
+from hooktrace.store import database, series
+from hooktrace.store.database import transaction
+from hooktrace.tracing.metrics import DROP_REASONS
+
+# With --export, how long a destination may take no span before the command gives up waiting.
+PATIENCE = 30
+
+
+@contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+    columns = ("Reading transcripts", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    # No refresh thread, because the workers are forked.
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda read: bar.update(task, advance=read, refresh=True)
+
+
+def backfill(arguments: Namespace) -> None:
+    home = Home.from_environment()
+    settings = config.load(home, {})
+    if arguments.export and not any(destination.traces for destination in settings.destinations.values()):
+        raise HooktraceError("There is nowhere to export to. Run `hooktrace install --endpoint URL` first.")
+    paths = [Path(path) for path in arguments.paths] or list(claude_folder().glob("projects"))
+    histories = history.find(paths, Period.parse(arguments.since).since, Policy.of(home, settings).longest_line)
+    home.create()
+    # Hooks that still wait know more of their sessions than the transcripts do. And the daemon must
+    # know its destinations before spans are queued, so that it sends while the rest is being read.
+    if arguments.export or any(home.spool.iterdir()):
+        Keeper(home, 600).ask("reconcile")
+
+    with _progress_bar(sum(map(size, histories))) as advance:
+        job = Backfill(home, settings, history.running_sessions(claude_folder()), arguments.export, advance)
+        job.run(histories)
+    outcome = job.outcome
+    with closing(database.connect(home)) as db, transaction(db):
+        series.add_drops(db, outcome.drops)
+    if not arguments.json:
+        unchanged = len(histories) - outcome.sessions
+        imported = f"Imported {counted(outcome.sessions, 'session')} with {counted(outcome.spans, 'span')}."
+        say(
+            imported + f" {unchanged:,} had nothing new." * bool(unchanged)
+            if histories
+            else "No transcripts were found."
+        )
+        for reason, count in outcome.drops.items():
+            say((f"Skipped {count:,}: {DROP_REASONS[reason]}", "yellow"))
+    if arguments.export:
+        deliver(home, PATIENCE)
+    if arguments.json:
+        counts = {
+            "found": len(histories),
+            "sessions": outcome.sessions,
+            "spans": outcome.spans,
+            "exported": outcome.queued,
+        }
+        print_json(counts | {"dropped": dict(outcome.drops)})
+    elif arguments.export:
+        say(f"Sent {counted(outcome.queued, 'span')}.")

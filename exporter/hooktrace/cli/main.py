@@ -1,0 +1,44 @@
+"""The entry point: runs a command, and turns what can go wrong into a message and an exit code."""
+
+import os
+import sys
+from importlib import import_module
+
+from hooktrace.cli.arguments import parser
+from hooktrace.errors import HooktraceError
+
+
+def main() -> int:
+    arguments = parser().parse_args()
+    module, function = arguments.run.split(":")
+    try:
+        code: int | None = getattr(import_module(f"hooktrace.cli.{module}"), function)(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has seen enough. Python would complain once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        from hooktrace.cli.terminal import printable
+
+        print(f"hooktrace: {printable(_explain(error))}", file=sys.stderr)
+        return 1
+    return code or 0
+
+
+def _explain(error: Exception) -> str:
+    import sqlite3
+
+    from hooktrace.store.database import is_damage
+
+    if isinstance(error, HooktraceError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    if is_damage(error):
+        return "The store is damaged. `hooktrace flush` sets it aside, and tracing goes on in a new one."
+    if isinstance(error, sqlite3.OperationalError):
+        return f"The store cannot be used: {error}."
+    raise error

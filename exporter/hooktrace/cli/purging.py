@@ -1,0 +1,51 @@
+"""`purge`."""
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+
+from hooktrace.cli.terminal import say
+from hooktrace.daemon import control
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+from hooktrace.reports.period import parse_time
+from hooktrace.reports.units import counted
+from hooktrace.store import database, retention, sessions
+from hooktrace.store.database import transaction
+
+
+def _confirm(what: str, arguments: Namespace) -> None:
+    if arguments.yes:
+        return
+    if not sys.stdin.isatty():
+        raise HooktraceError(f"This would delete {what}. Add --yes to do so.")
+    if input(f"Delete {what}? [y/N] ").strip().lower() not in ("y", "yes"):
+        raise HooktraceError("Nothing was deleted.")
+
+
+def purge(arguments: Namespace) -> None:
+    home = Home.from_environment()
+    if arguments.before is None and arguments.session is None:
+        _confirm("all stored sessions, totals, unsent spans, unprocessed events and logs", arguments)
+        control.stop(home)
+        for file in [
+            *database.files(home),
+            *database.damaged_files(home),
+            *home.spool.glob("*"),
+            *home.state.glob("daemon.log*"),
+        ]:
+            file.unlink(missing_ok=True)
+        say("All stored data is deleted.")
+        return
+    with closing(database.connect_to_read(home)) as db:
+        if arguments.before is not None:
+            chosen = retention.ended_before(db, parse_time(arguments.before))
+        else:
+            summary = sessions.find(db, arguments.session or "?")
+            chosen = {summary.key: summary.id}
+        _confirm(counted(len(chosen), "session"), arguments)
+        with transaction(db):
+            spans, _ = retention.delete(db, chosen)
+        # Deleted rows stay in the file and its journal until both are rewritten.
+        db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    say(f"Deleted {counted(len(chosen), 'session')} with {counted(spans, 'span')}.")

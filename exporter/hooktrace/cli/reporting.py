@@ -1,0 +1,117 @@
+"""`report`."""
+
+import csv
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from msgspec.structs import astuple
+
+from hooktrace.cli.terminal import Piece, print_json, print_lines, printable, say, table
+from hooktrace.home import Home
+from hooktrace.reports.period import Period
+from hooktrace.reports.report import Report, build
+from hooktrace.reports.units import counted, dollars, duration, quantity
+from hooktrace.reports.usage import GROUPINGS, Totals
+from hooktrace.store import database
+
+Lines = Iterator[list[Piece]]
+PHASE_NAMES = {"tool": "tools", "user": "waiting for you", "retry": "retries"}
+WASTE_SHOWN, EPISODES_SHOWN, CONSUMERS_SHOWN = 8, 5, 3
+# The topic that a column belongs to, its heading and its text.
+COLUMNS: list[tuple[str, str, Callable[[Totals], str]]] = [
+    ("turn", "Turns", lambda row: f"{row.turns:,}"),
+    ("turn", "Failed", lambda row: f"{row.failed_turns:,}"),
+    ("", "Time", lambda row: duration(row.seconds)),
+    ("tool", "Tools", lambda row: f"{row.tool_calls:,}"),
+    ("tool", "Errors", lambda row: f"{row.failed_tool_calls:,}"),
+    ("model", "Input", lambda row: quantity(row.input_tokens)),
+    ("model", "Output", lambda row: quantity(row.output_tokens)),
+    ("model", "Cache read", lambda row: quantity(row.cache_read_tokens)),
+    ("model", "Cache write", lambda row: quantity(row.cache_write_tokens)),
+    ("model", "Cost", lambda row: dollars(row.cost_usd) + "+" * bool(row.unpriced_calls)),
+]
+
+
+def report(arguments: Namespace) -> None:
+    period = Period.parse(arguments.since, arguments.until)
+    with closing(database.connect_to_read(Home.from_environment())) as db:
+        result = build(db, arguments.by, period)
+    if arguments.json:
+        print_json(result)
+    elif arguments.csv:
+        _print_csv(result)
+    elif not result.rows:
+        say("Nothing is stored for this period. `hooktrace backfill` imports old sessions.")
+    else:
+        print_lines([*_figures(result), *_time(result), *_waste(result), *_rate_limits(result)])
+
+
+def _print_csv(result: Report) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow([result.by, *Totals.__struct_fields__[1:]])
+    for row in result.rows:
+        # A spreadsheet would run a name that starts like a formula.
+        key = "'" * row.key.startswith(("=", "+", "-", "@")) + printable(row.key)
+        writer.writerow([key, *(round(value, 6) for value in astuple(row)[1:])])
+
+
+def _figures(result: Report) -> Lines:
+    topics = (*GROUPINGS[result.by][1], "")
+    columns = [(heading, text) for topic, heading, text in COLUMNS if topic in topics]
+    rows: list[list[Piece]] = [[row.key, *(text(row) for _, text in columns)] for row in result.rows]
+    time = duration(sum(row.seconds for row in result.rows))
+    rows.append(
+        [("Total", "bold"), *((time if heading == "Time" else text(result.total), "bold") for heading, text in columns)]
+    )
+    yield from table([result.by.capitalize(), *(f">{heading}" for heading, _ in columns)], rows)
+    if result.total.unpriced_calls:
+        unpriced = counted(result.total.unpriced_calls, "call")
+        yield [(f"+ leaves out {unpriced} of models with no known price. Add them under [prices].", "dim")]
+
+
+def _heading(text: str) -> Lines:
+    yield []
+    yield [(text, "bold")]
+
+
+def _time(result: Report) -> Lines:
+    if not (whole := sum(result.time.values())):
+        return
+    yield from _heading("Where the time went")
+    for phase, seconds in sorted(result.time.items(), key=lambda item: -item[1]):
+        if seconds:
+            name, bar = PHASE_NAMES.get(phase, phase), "━" * round(40 * seconds / whole)
+            yield [f"  {name:<16}{duration(seconds):>10} {seconds / whole:>5.0%}  ", (bar, "cyan")]
+
+
+def _waste(result: Report) -> Lines:
+    if result.waste:
+        yield from _heading("Waste, largest first")
+    for waste in result.waste[:WASTE_SHOWN]:
+        amount, whole = (dollars(waste.cost_usd), "cost") if waste.tokens else (duration(waste.seconds), "time")
+        yield [(f"  {amount:>9}  ", "yellow"), waste.summary, (f" ({waste.share:.1%} of the {whole})", "dim")]
+        yield [(f"{'':13}{waste.remedy}", "dim")]
+    if len(result.waste) > WASTE_SHOWN:
+        yield [(f"  {len(result.waste) - WASTE_SHOWN} smaller ones are in --json.", "dim")]
+
+
+def _rate_limits(result: Report) -> Lines:
+    if result.rate_limits:
+        yield from _heading("Rate limits")
+    if len(result.rate_limits) > EPISODES_SHOWN:
+        yield [
+            (
+                f"  {len(result.rate_limits) - EPISODES_SHOWN} earlier episodes are in --json, or in a shorter period.",
+                "dim",
+            )
+        ]
+    for episode in result.rate_limits[-EPISODES_SHOWN:]:
+        blocked = f"blocked work for {'' if episode.recovered else 'at least '}{duration(episode.blocked_seconds)}"
+        effects = f"{counted(episode.failed_turns, 'failed turn')}, {episode.retries} retried"
+        yield [f"  {episode.start[:16].replace('T', ' ')}  ", (blocked, "red"), f" ({effects})"]
+        if episode.consumers:
+            yield [(f"    {quantity(episode.tokens_before)} tokens in the five hours before:", "dim")]
+        for consumer in episode.consumers[:CONSUMERS_SHOWN]:
+            yield [f"    {consumer.share:>4.0%}  {consumer.session_id[:8]}  {consumer.project}, {consumer.agent}"]

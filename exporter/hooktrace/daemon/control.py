@@ -1,0 +1,89 @@
+"""Finding, starting and asking the daemon. All of it goes through the home folder, never through a port."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from hooktrace import __version__
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+from hooktrace.liveness import is_running, read_info
+
+# hook.sh passes on the same ones.
+INHERITED = ("HOME", "PATH", "LANG", "HOOKTRACE_LISTEN", "DISPLAY", "DBUS_SESSION_BUS_ADDRESS")
+POLL_SECONDS = 0.02
+
+Request = Literal["flush", "reconcile", "stop"]
+
+
+class Keeper:
+    """Keeps a daemon running while a command waits for it."""
+
+    def __init__(self, home: Home, timeout: float) -> None:
+        self._home, self._deadline = home, time.monotonic() + timeout
+        self._child: subprocess.Popen[bytes] | None = None
+        home.create()
+        if is_running(home) and read_info(home).version not in ("", __version__):
+            stop(home)
+
+    def wait(self) -> bool:
+        """Pause for a moment. False once the time is up."""
+        home = self._home
+        exit_code = self._child.poll() if self._child else 0
+        if exit_code is not None and not is_running(home):
+            if exit_code > 0:
+                raise HooktraceError(read_info(home).problem or f"The daemon could not start. See {home.log}.")
+            self._child = subprocess.Popen(
+                [sys.executable, "-I", "-m", "hooktrace", "serve", "--detached", home.state, home.config],
+                env={name: os.environ[name] for name in INHERITED if name in os.environ},
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        time.sleep(POLL_SECONDS)
+        return time.monotonic() < self._deadline
+
+    def ask(self, request: Request) -> None:
+        """Returns once the daemon has processed all that happened before now."""
+        with _posted(self._home, request) as file:
+            while file.exists():
+                if not self.wait():
+                    raise HooktraceError("The daemon has not caught up in time. `hooktrace status` shows its backlog.")
+
+
+@contextmanager
+def _posted(home: Home, request: Request) -> Iterator[Path]:
+    file = home.requests / f"{request}.{time.time_ns()}.{os.getpid()}"
+    file.touch(0o600)
+    try:
+        yield file
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def pending_requests(home: Home) -> list[tuple[str, int, Path]]:
+    """Kind, time and file. The daemon answers by removing the file."""
+    names = [name.split(".") for name in os.listdir(home.requests)]  # noqa: PTH208 (polled)
+    return [
+        (name[0], int(name[1]), home.requests / ".".join(name)) for name in names if name[1:] and name[1].isdecimal()
+    ]
+
+
+def stop(home: Home, timeout: float = 60) -> bool:
+    """Whether one was running."""
+    if not is_running(home):
+        return False
+    home.create()
+    deadline = time.monotonic() + timeout
+    with _posted(home, "stop"):
+        while is_running(home):
+            if time.monotonic() > deadline:
+                raise HooktraceError(f"The daemon (pid {read_info(home).pid}) has not stopped. It is safe to kill it.")
+            time.sleep(POLL_SECONDS)
+    return True

@@ -1,0 +1,207 @@
+"""The daemon's main loop."""
+
+import logging
+import os
+import signal
+import sqlite3
+import time
+import traceback
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import hooktrace
+from hooktrace import config
+from hooktrace.daemon import control, housekeeping
+from hooktrace.daemon.notifications import Notifier
+from hooktrace.daemon.presence import Presence
+from hooktrace.daemon.server import Server
+from hooktrace.delivery.resource import instance
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+from hooktrace.ingest.live import Live
+from hooktrace.ingest.policy import Policy
+from hooktrace.liveness import DaemonInfo, write_info
+from hooktrace.store import database, outbox
+from hooktrace.store.changes import Conflict
+from hooktrace.store.database import Database, transaction
+from hooktrace.tracing.spans import SECOND
+from hooktrace.tracing.state import NEVER
+
+if TYPE_CHECKING:
+    from hooktrace.delivery.couriers import Couriers
+
+BUSY_POLL, IDLE_POLL, PAUSE_AFTER_ERROR = 0.05, 0.25, 2
+CHECK_EVERY, SWEEP_EVERY = 2 * SECOND, 300 * SECOND
+log = logging.getLogger(__name__)
+
+Exit = Literal["stop", "restart"]
+
+
+def _stamp(file: Path) -> tuple[int, int, int] | None:
+    try:
+        stat = file.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+
+class Daemon:
+    def __init__(self, home: Home, presence: Presence, exits_when_idle: bool) -> None:
+        self._home, self._presence, self._exits_when_idle = home, presence, exits_when_idle
+        self._package = Path(hooktrace.__file__)
+        self._config_files = (home.config_file, config.SYSTEM_FILE)
+        self._code, self._settings = _stamp(self._package), list(map(_stamp, self._config_files))
+        self._config = config.load(home, os.environ)
+        self._policy = Policy.of(home, self._config)
+        self._notifier = Notifier(self._config.notify)
+        self._server = Server(home, self._config)
+        self._info = DaemonInfo(os.getpid(), hooktrace.__version__)
+        self._couriers: Couriers | None = None
+        self._is_stopping = False
+        self._started_at = self._active_at = time.time_ns()
+        self._checked_at = self._swept_at = self._looked_for = 0
+
+    def run(self) -> Exit:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._on_signal)
+        try:
+            with ExitStack() as stack:
+                db = stack.enter_context(closing(database.connect(self._home)))
+                self._start_delivery(db, stack)
+                self._server.start()
+                self._info.url, self._info.problem = self._server.url, self._server.problem
+                write_info(self._home, self._info)
+                log.info("hooktrace %s is running. %s", hooktrace.__version__, self._info.url)
+                return self._work(db)
+        except Exception as error:
+            if not database.is_damage(error):
+                raise
+            log.error(
+                "The store is damaged. It is now %s, and tracing goes on in a new one.", database.set_aside(self._home)
+            )
+            return "restart"
+
+    def _on_signal(self, *_: object) -> None:
+        self._is_stopping = True
+
+    def _start_delivery(self, db: Database, stack: ExitStack) -> None:
+        this = instance(db)
+        with transaction(db):
+            outbox.register(db, self._config.destinations)
+        if self._config.destinations:
+            from hooktrace.delivery.couriers import Couriers
+
+            self._couriers = Couriers(self._home, self._config, this)
+            stack.callback(self._couriers.stop)
+
+    def _work(self, db: Database) -> Exit:
+        live = None
+        while not self._is_stopping:
+            try:
+                live = live or Live(self._home, db, self._policy)
+                if verdict := self._turn(db, live):
+                    return verdict
+            except Conflict:
+                live = None
+            except Exception as error:
+                if isinstance(error, HooktraceError) or database.is_damage(error):
+                    raise
+                if not self._home.lock.exists():
+                    return "stop"
+                live = None
+                # Any other exception's text could quote a payload.
+                cause = error if isinstance(error, OSError | sqlite3.Error) else type(error).__name__
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                log.error("%s at %s:%s. Nothing is lost; trying again.", cause, place.filename, place.lineno)
+                time.sleep(PAUSE_AFTER_ERROR)
+                self._home.create()
+        return "stop"
+
+    def _turn(self, db: Database, live: Live) -> Exit | None:
+        now = time.time_ns()
+        self._presence.beat()
+        requests = control.pending_requests(self._home)
+        # A stop that is older than this daemon was meant for another, or left by a command that was killed.
+        if any(kind == "stop" and at > self._started_at - 60 * SECOND for kind, at, _ in requests):
+            return "stop"
+        # Settings are looked at before any event, so that a new exclusion holds at once.
+        if verdict := self._notice_changes():
+            return verdict
+        if abs(now - self._checked_at) >= CHECK_EVERY and (verdict := self._check(db, live, now)):
+            return verdict
+        self._step(live, now)
+        for kind, asked_at, file in requests:
+            if self._answer(db, live, kind, min(asked_at, now)):
+                file.unlink(missing_ok=True)
+        if not live.has_backlog:
+            is_busy = requests or live.is_busy or any(one.due < now + SECOND for one in live.sessions)
+            time.sleep(BUSY_POLL if is_busy else IDLE_POLL)
+        return None
+
+    def _step(self, live: Live, now: int, flush: bool = False) -> None:
+        finished = live.step(now, flush)
+        if finished is not None:
+            self._active_at = now
+        if finished and self._couriers:
+            self._couriers.wake()
+        self._notifier.watch(live.sessions, finished or [], now)
+
+    def _answer(self, db: Database, live: Live, kind: str, asked_at: int) -> bool:
+        if live.horizon < asked_at:
+            return False
+        if self._looked_for < asked_at:
+            self._looked_for = time.time_ns()
+            live.look_for_orphans(self._looked_for)
+        if not live.is_drained(asked_at):
+            return False
+        self._active_at = time.time_ns()
+        if kind == "flush":
+            if any(session.due != NEVER for session in live.sessions):
+                self._step(live, time.time_ns(), flush=True)
+            database.put(db, "flushed_at", time.time_ns())
+        if self._couriers:
+            self._couriers.hurry()
+        return True
+
+    def _check(self, db: Database, live: Live, now: int) -> Exit | None:
+        self._checked_at = now
+        if not self._home.store.exists():
+            return "stop"
+        if self._couriers:
+            self._couriers.raise_if_damaged()
+            # Backfill queues spans from another process.
+            self._couriers.wake()
+        if abs(now - self._swept_at) >= SWEEP_EVERY:
+            self._swept_at = now
+            housekeeping.sweep(self._home, db, self._config.limits, now)
+        return "stop" if self._exits_when_idle and self._is_long_idle(db, live, now) else None
+
+    def _notice_changes(self) -> Exit | None:
+        code, settings = _stamp(self._package), list(map(_stamp, self._config_files))
+        if code != self._code:
+            log.info("hooktrace was upgraded or removed. This daemon gives way.")
+            return "restart" if code else "stop"
+        if settings != self._settings:
+            self._settings = settings
+            try:
+                config.load(self._home, os.environ)
+            except HooktraceError as error:
+                self._info.problem = f"{error} The daemon keeps its earlier settings."
+                log.error("%s", self._info.problem)
+                write_info(self._home, self._info)
+                return None
+            return "restart"
+        return None
+
+    def _is_long_idle(self, db: Database, live: Live, now: int) -> bool:
+        if live.sessions:
+            self._active_at = now
+        if now - max(self._active_at, self._server.last_visit) < self._config.limits.idle_minutes * 60 * SECOND:
+            return False
+        if any(destination.backlog for destination in outbox.progress(db)):
+            return False
+        # A hook that saw the heartbeat has made its file by now. Any later one starts a new daemon.
+        self._presence.fall_silent()
+        self._presence.clear_start_markers()
+        return not any(self._home.spool.iterdir())

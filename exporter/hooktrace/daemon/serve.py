@@ -1,0 +1,62 @@
+"""Starts a home's daemon, and sees to how it ends."""
+
+import logging
+import os
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+
+from hooktrace import __version__, liveness
+from hooktrace.daemon.presence import Presence
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+
+log = logging.getLogger("hooktrace")
+
+
+def serve(home: Home, detached: bool) -> None:
+    if detached:
+        # Out of the client's process group, which dies with an interrupted hook.
+        with suppress(PermissionError):
+            os.setsid()
+    os.umask(0o077)
+    home.create()
+    presence = Presence.take(home)
+    if not presence:
+        if detached:
+            return
+        raise HooktraceError(
+            f"A daemon (pid {liveness.read_info(home).pid}) runs for this home. `hooktrace stop` ends it."
+        )
+    presence.beat()
+    presence.clear_start_markers(older_than=60)
+    _start_logging(home, detached)
+
+    # Imported only now: hooks keep starting daemons until the heartbeat is there.
+    from hooktrace.daemon import housekeeping
+    from hooktrace.daemon.loop import Daemon
+
+    try:
+        if Daemon(home, presence, exits_when_idle=detached).run() == "restart":
+            presence.restart()
+    except HooktraceError as error:
+        liveness.write_info(home, liveness.DaemonInfo(version=__version__, problem=str(error)))
+        housekeeping.expire_spool_without_store(home)
+        if detached:
+            log.error("%s", error)
+        raise
+    else:
+        presence.clear_start_markers()
+    finally:
+        presence.fall_silent()
+
+
+def _start_logging(home: Home, detached: bool) -> None:
+    handlers: list[logging.Handler] = [RotatingFileHandler(home.log, maxBytes=1 << 20, backupCount=1, encoding="utf-8")]
+    if not detached:
+        handlers.append(logging.StreamHandler())
+    for handler in handlers:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    # Libraries log URLs and answers, which can hold tokens.
+    logging.getLogger().addHandler(logging.NullHandler())

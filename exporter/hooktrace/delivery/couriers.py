@@ -1,0 +1,85 @@
+"""A thread for each destination and signal, so that none waits for another."""
+
+import logging
+import threading
+import time
+from contextlib import closing
+
+from hooktrace.config import Config
+from hooktrace.delivery.connection import Connection
+from hooktrace.delivery.metric_sender import MetricSender
+from hooktrace.delivery.otlp_metrics import MetricEncoder
+from hooktrace.delivery.otlp_spans import SpanEncoder
+from hooktrace.delivery.resource import Instance, constant_labels, resource_attributes
+from hooktrace.delivery.span_sender import SpanSender
+from hooktrace.home import Home
+from hooktrace.store import database
+
+log = logging.getLogger(__name__)
+
+
+class Courier(threading.Thread):
+    def __init__(self, home: Home, sender: SpanSender | MetricSender) -> None:
+        super().__init__(daemon=True)
+        self._home, self.sender = home, sender
+        self.alarm = threading.Event()
+        self.is_stopping = False
+        self.damage: Exception | None = None
+
+    def run(self) -> None:
+        while not self.is_stopping:
+            try:
+                with closing(database.connect(self._home)) as db:
+                    while not self.is_stopping:
+                        self.alarm.wait(self.sender.work(db))
+                        self.alarm.clear()
+            except Exception as error:
+                if database.is_damage(error):
+                    self.damage = error
+                    return
+                log.error("Delivery failed with %s, and goes on.", type(error).__name__)
+                self.alarm.wait(5)
+                self.alarm.clear()
+
+
+class Couriers:
+    def __init__(self, home: Home, config: Config, instance: Instance) -> None:
+        resource = resource_attributes(config, instance)
+        spans = SpanEncoder(resource, config.capture.classes)
+        metrics = MetricEncoder(resource, constant_labels(config), instance.since)
+        senders: list[SpanSender | MetricSender] = []
+        for name, destination in config.destinations.items():
+            if destination.traces:
+                senders.append(SpanSender(name, Connection(destination), spans, destination.batch_bytes))
+            if destination.metrics:
+                interval = config.metrics_interval_seconds
+                senders.append(MetricSender(name, Connection(destination), metrics, home, interval, destination.traces))
+        self._couriers = [Courier(home, sender) for sender in senders]
+        for courier in self._couriers:
+            courier.start()
+
+    def wake(self) -> None:
+        for courier in self._couriers:
+            if isinstance(courier.sender, SpanSender):
+                courier.alarm.set()
+
+    def hurry(self) -> None:
+        for courier in self._couriers:
+            courier.sender.backoff.hurry()
+            if isinstance(courier.sender, MetricSender):
+                courier.sender.wanted_as_of = time.time_ns()
+            courier.alarm.set()
+
+    def raise_if_damaged(self) -> None:
+        for courier in self._couriers:
+            if courier.damage:
+                raise courier.damage
+
+    def stop(self) -> None:
+        """A request that is under way gets a moment to finish, so that it need not be repeated."""
+        deadline = time.monotonic() + 2
+        for courier in self._couriers:
+            courier.is_stopping = True
+            courier.alarm.set()
+        for courier in self._couriers:
+            courier.join(max(0, deadline - time.monotonic()))

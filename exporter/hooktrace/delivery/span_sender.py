@@ -1,0 +1,70 @@
+"""Moves one destination's cursor through the outbox."""
+
+import logging
+
+from hooktrace.delivery.backoff import Backoff
+from hooktrace.delivery.connection import Connection
+from hooktrace.delivery.otlp_spans import SpanEncoder
+from hooktrace.delivery.replies import Reply
+from hooktrace.store import outbox, series
+from hooktrace.store.database import Database, transaction
+from hooktrace.store.sessions import SPAN
+
+MOST_SPANS = 1000
+log = logging.getLogger(__name__)
+
+
+class SpanSender:
+    def __init__(self, name: str, connection: Connection, encoder: SpanEncoder, batch_bytes: int) -> None:
+        self._name, self._connection, self._encoder, self._batch_bytes = name, connection, encoder, batch_bytes
+        self.backoff = Backoff()
+        self._limit = MOST_SPANS
+        self._problem: str | None = None
+
+    def work(self, db: Database) -> float | None:
+        """Send one batch. Returns the seconds until there is more to do, or None if nothing waits."""
+        if wait := self.backoff.remaining:
+            return wait
+        rows = outbox.waiting(db, self._name, self._limit)
+        if not rows:
+            return None
+        while True:
+            request = self._encoder.encode((session, SPAN.decode(body)) for _, session, body in rows)
+            if len(request) <= self._batch_bytes or len(rows) == 1:
+                break
+            self._limit = max(1, int(0.8 * len(rows) * self._batch_bytes / len(request)))
+            rows = rows[: self._limit]
+        reply = self._connection.send("traces", request)
+        if reply.verdict == "invalid" and len(rows) > 1:
+            # Halve the batch until the span at fault stands alone.
+            self._limit = len(rows) // 2
+        elif reply.verdict == "accepted" or (reply.verdict == "invalid" and self._takes_an_empty_request()):
+            rejected = min(len(rows), reply.rejected) if reply.verdict == "accepted" else 1
+            self._advance(db, rows[-1][0], len(rows), rejected)
+            if len(rows) == self._limit and 2 * len(request) < self._batch_bytes:
+                self._limit = min(MOST_SPANS, 2 * self._limit)
+        else:
+            self._hold(db, reply)
+        return self.backoff.remaining
+
+    def _takes_an_empty_request(self) -> bool:
+        """A backend that refuses even this refuses the sender, not the span."""
+        return self._connection.send("traces", self._encoder.encode([])).verdict == "accepted"
+
+    def _advance(self, db: Database, position: int, sent: int, rejected: int) -> None:
+        with transaction(db):
+            outbox.advance(db, self._name, position, sent - rejected)
+            series.add_drops(db, {"rejected": rejected})
+        if rejected:
+            log.warning("%s refused %d spans for good.", self._name, rejected)
+        if self._problem:
+            log.info("%s takes spans again.", self._name)
+        self._problem = None
+        self.backoff.succeeded()
+
+    def _hold(self, db: Database, reply: Reply) -> None:
+        self.backoff.failed(reply.retry_after)
+        if reply.problem != self._problem:
+            self._problem = reply.problem
+            log.warning("Holding spans for %s: %s.", self._name, reply.problem)
+            outbox.record_error(db, self._name, reply.problem)

@@ -1,0 +1,79 @@
+"""Finds the sessions in folders of transcripts."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import psutil
+
+from hooktrace.errors import HooktraceError
+from hooktrace.sources import transcripts
+from hooktrace.sources.decoding import decode
+
+
+class History(NamedTuple):
+    began: float
+    session_id: str
+    files: dict[str, str]
+    """Paths by agent."""
+
+
+class _RunningClient(msgspec.Struct, rename="camel"):
+    pid: int = 0
+    session_id: str = ""
+
+
+def _transcripts_under(path: Path) -> Iterator[str]:
+    if path.is_file():
+        yield str(path)
+    elif not path.is_dir():
+        raise HooktraceError(f"{path} does not exist.")
+    for parent, folders, names in os.walk(path):
+        # A subagent's file is found through its session's.
+        folders[:] = [name for name in folders if name != "subagents"]
+        yield from (f"{parent}/{name}" for name in names if name.endswith(".jsonl"))
+
+
+def find(paths: list[Path], since: int, longest_line: int) -> list[History]:
+    """Oldest first, so that a session comes before the forks that copy its rows."""
+    found: dict[str, History] = {}
+    beside: list[tuple[str, str, str]] = []
+    for path in sorted({file for root in paths for file in _transcripts_under(root.absolute())}):
+        row = transcripts.first_row(path, longest_line)
+        if not (row and row.timestamp):
+            continue
+        name = Path(path).stem
+        if name.startswith("agent-"):
+            beside.append((row.session_id, name.removeprefix("agent-"), path))
+            continue
+        # Older clients leave the first session's id in the rows that a new one copies.
+        session_id = name if len(name) == len(row.session_id) == 36 else row.session_id
+        other = found.get(session_id)
+        if not other or transcripts.size_of(other.files[""]) < transcripts.size_of(path):
+            found[session_id] = History(
+                row.timestamp.timestamp(), session_id, {"": path} | transcripts.agent_files(path)
+            )
+    for session_id, agent, path in beside:
+        found.setdefault(session_id, History(0, session_id, {})).files[agent] = path
+    recent = [history for history in found.values() if not since or _last_written(history) >= since]
+    return sorted(recent, key=lambda history: history[:2])
+
+
+def _last_written(history: History) -> int:
+    return max(Path(path).stat().st_mtime_ns for path in history.files.values())
+
+
+def running_sessions(claude_folder: Path) -> set[str]:
+    """The client keeps a file for each of its processes."""
+    decoder = msgspec.json.Decoder(_RunningClient)
+    running = set()
+    for file in claude_folder.glob("sessions/*.json"):
+        try:
+            client = decode(decoder, file.read_bytes())
+            if client and psutil.Process(client.pid).create_time() <= file.stat().st_mtime + 1:
+                running.add(client.session_id)
+        except (OSError, ValueError, psutil.Error):
+            continue
+    return running

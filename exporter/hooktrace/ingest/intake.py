@@ -1,0 +1,139 @@
+"""Takes hooks from the spool in batches, each exactly once."""
+
+import os
+import re
+from collections import Counter, deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import msgspec
+
+from hooktrace.config import MB
+from hooktrace.home import Home
+from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.tracker import FUTURE
+from hooktrace.sources import catalogue, spool
+from hooktrace.sources.actions import Hook
+from hooktrace.sources.spool import Entry, Twins
+from hooktrace.store import database
+from hooktrace.store.database import Database
+from hooktrace.store.feed import FeedEntry
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.spans import Content
+
+BATCH_FILES = 4000
+BATCH_BYTES = 256 * MB
+TRANSCRIPT_PATH = re.compile(r"/[^\0]*\.jsonl")
+
+
+class Consumed(msgspec.Struct):
+    """Committed with a batch's results, because its files are removed only afterwards."""
+
+    files: list[tuple[str, int]] = []
+    twins: Twins = msgspec.field(default_factory=Twins)
+
+
+@dataclass
+class SessionHooks:
+    hooks: list[list[seen.Observation]] = field(default_factory=list)
+    feed: list[FeedEntry] = field(default_factory=list)
+    transcript: str = ""
+    creates_session: bool = False
+
+
+@dataclass
+class Batch:
+    horizon: int
+    """Every whole file up to this time is in this batch or an earlier one."""
+    files: list[Entry] = field(default_factory=list)
+    sessions: dict[str, SessionHooks] = field(default_factory=dict)
+    drops: Counter[str] = field(default_factory=Counter)
+
+
+class Intake:
+    def __init__(self, home: Home, db: Database, policy: Policy) -> None:
+        self._folder, self._db, self._policy = home.spool, db, policy
+        self._consumed = database.get(db, "consumed", Consumed, Consumed())
+        self._queue: deque[Entry] = deque()
+        self._scanned_until = 0
+        self._over_limits: dict[Entry, str] = {}
+        self.unfinished: set[Entry] = set()
+        """Files that a hook is still writing."""
+        self.is_waiting = False
+        """Some files are too young to take."""
+
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self._queue)
+
+    def _scan(self, horizon: int, now: int) -> None:
+        entries = spool.scan(self._folder)
+        self._queue = deque(entry for entry in entries if not horizon < entry.at < now + FUTURE)
+        self._over_limits = spool.over_limits(entries, self._policy.limits, now)
+        self._scanned_until, self.unfinished = horizon, set()
+        self.is_waiting = len(self._queue) < len(entries)
+
+    def take(self, horizon: int, now: int) -> Batch:
+        if not self._queue:
+            self._scan(horizon, now)
+        batch, size = Batch(self._scanned_until), 0
+        counted = set(self._consumed.files) if self._queue else set()
+        while self._queue and len(batch.files) < BATCH_FILES and size < BATCH_BYTES:
+            entry = self._queue.popleft()
+            if (entry.name, entry.at) in counted:
+                pass
+            elif reason := self._over_limits.get(entry):
+                batch.drops[reason] += 1
+            elif read := spool.read(self._folder, entry):
+                size += entry.size
+                self._add(batch, *read)
+            elif spool.is_being_written(entry, now):
+                self.unfinished.add(entry)
+                continue
+            else:
+                batch.drops["malformed_payload"] += 1
+            batch.files.append(entry)
+        if self._queue:
+            batch.horizon = min(batch.horizon, batch.files[-1].at)
+        return batch
+
+    def _add(self, batch: Batch, hook: Hook, checksum: int) -> None:
+        payload, privacy = hook.payload, self._policy.privacy
+        # Cursor runs the hooks in Claude Code's settings too.
+        if len(payload.cursor_version):
+            return
+        if not (payload.session_id and payload.hook_event_name):
+            batch.drops["malformed_payload"] += 1
+            return
+        if self._consumed.twins.is_repeat(hook, checksum):
+            return
+        hooks = batch.sessions.get(payload.session_id) or batch.sessions.setdefault(payload.session_id, SessionHooks())
+        hooks.creates_session |= not catalogue.describe(hook).passive
+        if privacy.excludes_folder(payload.cwd):
+            hooks.hooks.append([seen.Excluded(*hook.when)])
+            return
+        observations = catalogue.observe(hook, privacy)
+        hooks.hooks.append(observations)
+        if (path := payload.transcript_path) and TRANSCRIPT_PATH.fullmatch(path):
+            hooks.transcript = path
+        if not privacy.hides_tool(payload.tool_name) or not payload.tool_name:
+            content = _captured(observations) if privacy.classes else None
+            hooks.feed.append(
+                FeedEntry(hook.at, payload.session_id, hook.event, payload.tool_name or payload.agent_type, content)
+            )
+
+    def record(self, batch: Batch) -> None:
+        """Call inside the transaction that stores the batch's results."""
+        if batch.files:
+            self._consumed.files = [(entry.name, entry.at) for entry in batch.files]
+            self._consumed.twins.forget_before(batch.files[-1].at)
+            database.put(self._db, "consumed", self._consumed)
+
+    def remove(self, batch: Batch) -> None:
+        for entry in batch.files:
+            with suppress(FileNotFoundError):
+                os.unlink(f"{self._folder}/{entry.name}")  # noqa: PTH108 (a Path costs more than the call)
+
+
+def _captured(observations: list[seen.Observation]) -> Content:
+    return {kind: text for one in observations for kind, text in (getattr(one, "content", None) or {}).items()}

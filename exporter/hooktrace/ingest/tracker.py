@@ -1,0 +1,123 @@
+"""One session on its way into the store: its hooks and transcript files, merged by time and folded."""
+
+import heapq
+import logging
+import time
+import traceback
+from collections import Counter, deque
+from collections.abc import Iterator
+from operator import itemgetter
+
+from msgspec import msgpack
+
+from hooktrace.ingest.copies import Copies
+from hooktrace.ingest.policy import Policy
+from hooktrace.sources import clients, transcripts
+from hooktrace.sources.transcripts import Cursor, Item
+from hooktrace.store import changes
+from hooktrace.store.changes import Change, Saved
+from hooktrace.store.database import Database
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.fold import apply
+from hooktrace.tracing.spans import SECOND, Span
+from hooktrace.tracing.state import NEVER, Fold
+
+# After this many spans the work so far is written, which bounds memory on a transcript of any size.
+SPANS_PER_CHANGE = 5000
+# A time further ahead than this is a wrong clock's, and is not waited for.
+FUTURE = 10 * SECOND
+log = logging.getLogger(__name__)
+
+
+class Tracker:
+    def __init__(self, db: Database, policy: Policy, saved: Saved) -> None:
+        self._db, self._policy, self.saved = db, policy, saved
+        self.session = saved.session
+        self.fold = Fold(self.session, policy.rules)
+        self.hooks: deque[list[seen.Observation]] = deque()
+        self.drops: Counter[str] = Counter()
+        self.files: dict[str, str] = {}
+        """Transcript paths by agent."""
+        self.has_changed = False
+        self._copies = Copies(db, self.session)
+        self._saved_cursors = changes.load_cursors(db, saved.key)
+        self._cursors: dict[str, Cursor] = {}
+
+    def cursor(self, agent: str) -> Cursor:
+        if agent not in self._cursors:
+            blob = self._saved_cursors.get(agent)
+            self._cursors[agent] = msgpack.decode(blob, type=Cursor) if blob else Cursor()
+        return self._cursors[agent]
+
+    def unread_bytes(self, agent: str) -> int:
+        size, cursor = transcripts.size_of(self.files[agent]), self.cursor(agent)
+        if 0 <= size < cursor.offset:
+            # The file was written anew. Claims keep what it repeats from counting twice.
+            cursor.offset = 0
+        return max(0, size - cursor.offset)
+
+    def apply(self, observation: seen.Observation) -> None:
+        self.has_changed = True
+        try:
+            apply(self.fold, observation)
+        except Exception as error:
+            # The exception's text could quote a payload.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            log.error(
+                "%s on %s at %s:%s.", type(error).__name__, type(observation).__name__, place.filename, place.lineno
+            )
+            self.drops["internal_error"] += 1
+
+    def advance(self, horizon: int = NEVER) -> bool:
+        """Fold what happened up to `horizon`. False means that there is more, once this change is written."""
+        spans, sift, privacy, longest = (
+            self.fold.spans,
+            self._copies.sift,
+            self._policy.privacy,
+            self._policy.longest_line,
+        )
+        streams = [
+            transcripts.read(path, agent, self.cursor(agent), privacy, longest)
+            for agent, path in self.files.items()
+            if not self.session.excluded and self.unread_bytes(agent)
+        ]
+        if self.hooks:
+            streams.insert(0, self._hook_items())
+        far = time.time_ns() + FUTURE
+        for at, observations, cursor, offset, row, lost in heapq.merge(*streams, key=itemgetter(0)):
+            if horizon < at < far:
+                break
+            if cursor:
+                if len(spans) >= SPANS_PER_CHANGE:
+                    return False
+                cursor.offset, cursor.at, self.has_changed = offset, at, True
+                if lost:
+                    self.drops[lost] += 1
+                if row and observations:
+                    observations = sift(observations, row, cursor)
+            elif observations and observations[0].hook:
+                self.hooks.popleft()
+                if isinstance(observations[0], seen.Started):
+                    self._part_with_dead_clients(observations[0])
+            for observation in observations:
+                self.apply(observation)
+        return True
+
+    def _hook_items(self) -> Iterator[Item]:
+        return iter([(observations[0].at, observations, None, 0, None, "") for observations in self.hooks])
+
+    def _part_with_dead_clients(self, started: seen.Started) -> None:
+        """A client may have been killed and its session resumed before anyone looked."""
+        speaking = {started.client} | {hook[0].client for hook in self.hooks if isinstance(hook[0], seen.Heard)}
+        for attached in self.session.clients[:]:
+            if attached.client not in speaking and (cause := clients.check(attached)) in clients.DEAD:
+                self.apply(seen.ClientGone(started.at, "", False, attached.client, cause))
+
+    def take_change(self) -> tuple[Change, list[Span]]:
+        spans = changes.unseen(self._db, self.saved.key, self.fold.spans)
+        encoded = {agent: msgpack.encode(cursor) for agent, cursor in self._cursors.items() if cursor.offset}
+        moved = {agent: blob for agent, blob in encoded.items() if blob != self._saved_cursors.get(agent)}
+        change = changes.prepare(self.saved, spans, list(moved.items()), self._copies.take_claims())
+        self._saved_cursors |= moved
+        self.fold.spans, self._cursors, self.has_changed = [], {}, False
+        return change, spans

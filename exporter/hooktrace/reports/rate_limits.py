@@ -1,0 +1,111 @@
+"""Rate-limit episodes: how long each blocked work, and who had used the tokens."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from hooktrace.reports.period import Period
+from hooktrace.reports.units import iso_time
+from hooktrace.store import sessions
+from hooktrace.store.database import Database
+from hooktrace.store.tallies import SLOT
+from hooktrace.tracing.spans import HOUR, SECOND
+
+# A subscription's usage window.
+WINDOW = 5 * HOUR
+SAME_EPISODE = 300 * SECOND
+CONSUMERS_SHOWN = 10
+
+
+class Consumer(Struct):
+    session_id: str
+    project: str
+    agent: str
+    tokens: int
+    cost_usd: float
+    share: float
+    """Of the tokens in the five hours before."""
+
+
+class Episode(Struct):
+    start: str
+    end: str
+    blocked_seconds: float
+    """Waits between retries, and from a failed turn to the next answer in any session."""
+    retries: int
+    failed_turns: int
+    recovered: bool
+    """False where no answer followed a failure within five hours. The time after it is then not counted."""
+    tokens_before: int
+    consumers: list[Consumer]
+
+
+@dataclass
+class _Stretch:
+    start: int
+    end: int
+    blocked: int = 0
+    retries: int = 0
+    failed: int = 0
+    recovered: bool = True
+
+
+def episodes(db: Database, period: Period) -> list[Episode]:
+    stretches: list[_Stretch] = []
+    query = "SELECT start, end, retries, failed FROM rate_limits WHERE start >= ? AND start < ? ORDER BY start"
+    for start, end, retries, failed in db.execute(query, period).fetchall():
+        if not stretches or start > stretches[-1].end + SAME_EPISODE:
+            stretches.append(_Stretch(start, start))
+        stretch = stretches[-1]
+        if failed and end >= stretch.end:
+            answer = _next_answer(db, end)
+            end, stretch.recovered = answer or end, answer is not None
+        stretch.blocked += max(0, end - max(start, stretch.end))
+        stretch.end = max(stretch.end, end)
+        stretch.retries += retries
+        stretch.failed += failed
+    return [_describe(db, stretch) for stretch in stretches]
+
+
+def _next_answer(db: Database, after: int) -> int | None:
+    rows = db.execute(
+        """SELECT session, first_start FROM tallies
+        WHERE topic = 'model' AND slot BETWEEN ? AND ? AND last_start >= ?""",
+        (after // SLOT, (after + WINDOW) // SLOT, after),
+    ).fetchall()
+    starts = [first for _, first in rows if first >= after]
+    # Where a quarter hour has answers both before and after, only the spans know.
+    for key in {key for key, first in rows if first < after}:
+        starts += [
+            span.start
+            for span in sessions.spans(db, key)
+            if "gen_ai.response.id" in span.attributes and span.start >= after
+        ]
+    return min(starts, default=None)
+
+
+def _describe(db: Database, stretch: _Stretch) -> Episode:
+    rows = db.execute(
+        """SELECT id, project, agent, tokens, cost FROM (
+            SELECT session, agent, sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens) AS tokens,
+                sum(cost_usd) AS cost
+            FROM tallies WHERE topic = 'model' AND slot BETWEEN ? AND ? AND first_start < ? GROUP BY session, agent
+        ) JOIN sessions ON key = session ORDER BY tokens DESC""",
+        ((stretch.start - WINDOW) // SLOT, stretch.start // SLOT, stretch.start),
+    ).fetchall()
+    total = sum(row[3] for row in rows)
+    consumers = [
+        Consumer(session_id, project, agent or "main", tokens, cost, tokens / total)
+        for session_id, project, agent, tokens, cost in rows[:CONSUMERS_SHOWN]
+        if tokens
+    ]
+    return Episode(
+        iso_time(stretch.start),
+        iso_time(stretch.end),
+        stretch.blocked / SECOND,
+        stretch.retries,
+        stretch.failed,
+        stretch.recovered,
+        total,
+        consumers,
+    )

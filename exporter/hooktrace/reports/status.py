@@ -1,0 +1,98 @@
+"""The state of a home: its daemon, backlogs and losses."""
+
+import os
+import time
+from contextlib import suppress
+
+from msgspec import Struct
+
+from hooktrace import liveness
+from hooktrace.home import Home
+from hooktrace.reports.units import iso_time
+from hooktrace.store import database, outbox, series, sessions
+from hooktrace.store.database import Database
+from hooktrace.tracing.metrics import DROPPED
+from hooktrace.tracing.spans import SECOND
+
+
+class DaemonStatus(Struct):
+    running: bool
+    pid: int | None
+    version: str
+    url: str
+    problem: str
+
+
+class SpoolStatus(Struct):
+    events: int
+    bytes: int
+    oldest_seconds: float
+
+
+class StoreStatus(Struct):
+    path: str
+    bytes: int
+    sessions: int
+    open_sessions: int
+    damaged: list[str]
+
+
+class DestinationStatus(Struct):
+    name: str
+    endpoint: str
+    backlog: int
+    oldest_unsent_seconds: float
+    delivered: int
+    last_success: str | None
+    last_error: str
+    metrics_error: str
+
+
+class Status(Struct):
+    daemon: DaemonStatus
+    spool: SpoolStatus
+    store: StoreStatus
+    destinations: list[DestinationStatus]
+    dropped: dict[str, int]
+
+
+def _spool(home: Home, now: int) -> SpoolStatus:
+    events, size, oldest = 0, 0, now
+    with suppress(FileNotFoundError), os.scandir(home.spool) as files:
+        for file in files:
+            with suppress(FileNotFoundError):
+                stat = file.stat()
+                events, size, oldest = events + 1, size + stat.st_size, min(oldest, stat.st_mtime_ns)
+    return SpoolStatus(events, size, (now - oldest) / SECOND)
+
+
+def _destination(progress: outbox.Progress, now: int) -> DestinationStatus:
+    return DestinationStatus(
+        name=progress.name,
+        endpoint=progress.address,
+        backlog=progress.backlog,
+        oldest_unsent_seconds=(now - progress.oldest_unsent) / SECOND if progress.backlog else 0,
+        delivered=progress.delivered,
+        last_success=iso_time(progress.last_success) if progress.last_success else None,
+        last_error=progress.last_error,
+        metrics_error=progress.metrics_error,
+    )
+
+
+def status(home: Home, db: Database) -> Status:
+    now, running, info = time.time_ns(), liveness.is_running(home), liveness.read_info(home)
+    # A daemon that has left tidily has no problem any more. One that could not start has no pid.
+    problem = info.problem if running or not info.pid else ""
+    return Status(
+        DaemonStatus(running, info.pid if running else None, info.version, info.url if running else "", problem),
+        _spool(home, now),
+        StoreStatus(
+            str(home.store),
+            home.store.stat().st_size if home.store.exists() else 0,
+            sessions.count(db),
+            len(sessions.running(db)),
+            [str(path) for path in database.damaged_files(home) if path.suffix == ".db"],
+        ),
+        [_destination(progress, now) for progress in outbox.progress(db)],
+        {labels[0]: int(sample.value) for labels, sample in series.read(db)[DROPPED.name].items() if sample.value},
+    )

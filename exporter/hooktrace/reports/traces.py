@@ -1,0 +1,87 @@
+"""Sessions and their spans as plain data, for `--json` and the web view."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from msgspec import to_builtins
+from msgspec.structs import asdict
+
+from hooktrace.reports.units import iso_time
+from hooktrace.store import sessions
+from hooktrace.store.database import Database, transaction
+from hooktrace.store.sessions import Summary
+from hooktrace.tracing import conventions
+from hooktrace.tracing.spans import SECOND, Span, trace_id
+
+
+class Node(NamedTuple):
+    span: Span
+    is_running: bool
+    lineage: tuple[bool, ...]
+    """For each level below the root, whether the span there is the last of its siblings."""
+
+
+def tree(db: Database, summary: Summary, now: int) -> list[Node]:
+    """Every span, parents before children and siblings by time. An open session shows what it has so far."""
+    with transaction(db, "DEFERRED"):
+        spans = {span.id: (span, False) for span in sessions.spans(db, summary.key)}
+        if summary.outcome == "open":
+            spans = {span.id: (span, running) for span, running in _unfinished(db, summary, now)} | spans
+    children: dict[int, list[tuple[Span, bool]]] = defaultdict(list)
+    for span, running in sorted(spans.values(), key=lambda pair: pair[0].start):
+        children[span.parent if span.parent in spans else 0].append((span, running))
+
+    def walk(parent: int, lineage: tuple[bool, ...]) -> Iterator[Node]:
+        for span, running in children[parent]:
+            own = (*lineage, span is children[parent][-1][0]) if parent else ()
+            yield Node(span, running, own)
+            if span.id in children:
+                yield from walk(span.id, own)
+
+    return list(walk(0, ()))
+
+
+def _unfinished(db: Database, summary: Summary, now: int) -> list[tuple[Span, bool]]:
+    # The fold is loaded only for an open session.
+    from hooktrace.store import changes
+    from hooktrace.tracing.present import unfinished_spans
+
+    saved = changes.load(db, summary.id)
+    return unfinished_spans(saved.session, now) if saved else []
+
+
+def describe_session(summary: Summary) -> dict[str, Any]:
+    fields = asdict(summary)
+    del fields["key"], fields["id"]
+    return (
+        {"session_id": summary.id, "trace_id": trace_id(summary.id)}
+        | fields
+        | {
+            "start": iso_time(summary.start),
+            "end": iso_time(summary.end),
+            "seconds": max(0, summary.end - summary.start) / SECOND,
+            "activity": to_builtins(summary.activity),
+        }
+    )
+
+
+def describe_span(session_id: str, node: Node) -> dict[str, Any]:
+    span = node.span
+    return {
+        "trace_id": span.trace,
+        "span_id": f"{span.id:016x}",
+        "parent_span_id": f"{span.parent:016x}" if span.parent else None,
+        "name": conventions.name(span),
+        "kind": span.kind,
+        "depth": len(node.lineage),
+        "outcome": "running" if node.is_running else span.outcome,
+        "start_unix_nano": span.start,
+        "end_unix_nano": span.end,
+        "attributes": conventions.attributes(session_id, span),
+        "events": [
+            {"name": event.name, "time_unix_nano": event.at, "attributes": conventions.event_attributes(event)}
+            for event in sorted(span.events or (), key=lambda event: event.at)
+        ],
+        "links": [{"trace_id": trace, "span_id": f"{linked:016x}"} for trace, linked in span.links or ()],
+    }

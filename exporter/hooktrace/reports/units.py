@@ -1,0 +1,38 @@
+"""Quantities as people read them."""
+
+import time
+
+from hooktrace.tracing.spans import SECOND
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def quantity(count: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if count >= 0.99995 * size:
+            return f"{count / size:.1f}{suffix}"
+    return f"{count:.0f}"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def local_time(at: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
+    return time.strftime(pattern, time.localtime(at // SECOND))
+
+
+def iso_time(at: int) -> str:
+    text = local_time(at, f"%Y-%m-%dT%H:%M:%S.{at % SECOND // 1_000_000:03}%z")
+    return f"{text[:-2]}:{text[-2:]}"

@@ -1,0 +1,78 @@
+"""Time and money that a change of habit or setting would save."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from hooktrace.reports.period import Period
+from hooktrace.reports.usage import Totals, sums_by
+from hooktrace.store.database import Database
+from hooktrace.store.tallies import CACHE_WRITE, CALLS, COST, FAILURES, SECONDS
+
+# Fewer than these are no pattern.
+REPEATED = 3
+FAILING_SHARE = 0.2
+CACHE_REMEDIES = {
+    "model_changed": "Choose the model at the start of a session, or give the other model's work to a subagent.",
+    "system_changed": "Change CLAUDE.md, output styles and settings between sessions, not during one.",
+    "tools_changed": "Connect MCP servers and plugins before the session starts.",
+    "messages_changed": "A rewind changes earlier messages. Use /clear where the history is not needed.",
+    "previous_message_not_found": "The cache had expired. Run /compact before a break, or /clear after one.",
+}
+OTHER_CACHE_REMEDY = "Keep the model, tools and instructions the same during a session, and /clear after a long break."
+
+
+class Waste(Struct):
+    kind: str
+    """approvals, cache_rebuilds or failing_tool."""
+    name: str
+    count: int
+    seconds: float
+    tokens: int
+    cost_usd: float
+    share: float
+    """Of the period's turn time, or for cache rebuilds of its cost."""
+    summary: str
+    remedy: str
+
+
+def find(db: Database, period: Period, total: Totals) -> list[Waste]:
+    """Largest share first."""
+    found = [*_approvals(db, period, total), *_cache_rebuilds(db, period, total), *_failing_tools(db, period, total)]
+    return sorted(found, key=lambda waste: (-waste.share, -waste.count, waste.name))
+
+
+def _share(part: float, whole: float) -> float:
+    return min(1, part / whole) if whole else 0
+
+
+def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
+    for tool, sums in sums_by(db, "approval", "name", period):
+        count, seconds = int(sums[CALLS]), sums[SECONDS]
+        if count >= REPEATED:
+            remedy = f"Allow the {tool} calls that you always approve, with /permissions."
+            summary = f"{tool} was approved {count:,} times"
+            yield Waste("approvals", tool, count, seconds, 0, 0, _share(seconds, total.seconds), summary, remedy)
+
+
+def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
+    for cause, sums in sums_by(db, "cache_miss", "name", period):
+        count, tokens, cost = int(sums[CALLS]), int(sums[CACHE_WRITE]), sums[COST]
+        if tokens:
+            summary = f"The cache was rebuilt {'once' if count == 1 else f'{count:,} times'}: {cause.replace('_', ' ')}"
+            remedy = CACHE_REMEDIES.get(cause, OTHER_CACHE_REMEDY)
+            yield Waste("cache_rebuilds", cause, count, 0, tokens, cost, _share(cost, total.cost_usd), summary, remedy)
+
+
+def _failing_tools(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
+    failing = [(tool, sums) for tool, sums in sums_by(db, "failure", "name", period) if sums[FAILURES] >= REPEATED]
+    calls = {tool: sums[CALLS] for tool, sums in sums_by(db, "tool", "name", period)} if failing else {}
+    for tool, sums in failing:
+        count, seconds = int(sums[FAILURES]), sums[SECONDS]
+        if count >= FAILING_SHARE * calls[tool]:
+            if tool.startswith("mcp__"):
+                remedy = "Check the server's connection and login with /mcp, or remove it."
+            else:
+                remedy = "Find the recurring error with `hooktrace show`, and put the right usage in CLAUDE.md."
+            summary = f"{tool} failed in {count:,} of {calls[tool]:,} calls"
+            yield Waste("failing_tool", tool, count, seconds, 0, 0, _share(seconds, total.seconds), summary, remedy)

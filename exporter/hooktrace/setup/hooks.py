@@ -1,0 +1,94 @@
+"""The hook's command line, and its place among the user's other hooks."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import hooktrace
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+
+SCRIPT = Path(hooktrace.__file__).with_name("hook.sh")
+MARK = "hooktrace/hook.sh"
+Settings = dict[str, Any]
+
+
+def _command(arguments: list[str], script: str) -> str:
+    # The subshell and the exit keep a missing script or a failed redirection from blocking the user's prompt.
+    return f"({shlex.join(['set', '--', *arguments])}; . {script}) >/dev/null 2>&1; exit 0"
+
+
+def command(home: Home | None) -> str:
+    """With no home, the hook finds the one of whoever runs it."""
+    folders = [str(home.state), str(home.config)] if home else []
+    return _command([sys.executable, *folders], shlex.quote(str(SCRIPT)))
+
+
+def plugin_command() -> str:
+    return _command([], f'"${{CLAUDE_PLUGIN_ROOT}}/exporter/{MARK}"')
+
+
+def parse_command(text: str) -> tuple[list[str], str]:
+    """The arguments and the script of one of our commands."""
+    lexer = shlex.shlex(text, posix=True, punctuation_chars="();")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    words = list(lexer)
+    end = words.index(";")
+    return words[3:end], words[end + 2]
+
+
+def _is_ours(handler: object) -> bool:
+    return isinstance(handler, dict) and MARK in str(handler.get("command"))
+
+
+def _handlers(group: object) -> list[Any]:
+    handlers = group.get("hooks") if isinstance(group, dict) else None
+    return handlers if isinstance(handlers, list) else []
+
+
+def _events(settings: Settings) -> dict[str, Any]:
+    events = settings.get("hooks")
+    if not isinstance(events, dict | None):
+        raise HooktraceError('its "hooks" is not an object')
+    return events or {}
+
+
+def installed(settings: Settings) -> dict[str, list[str]]:
+    """Our commands, by event."""
+    found = {
+        event: [handler["command"] for group in groups for handler in _handlers(group) if _is_ours(handler)]
+        for event, groups in _events(settings).items()
+        if isinstance(groups, list)
+    }
+    return {event: commands for event, commands in found.items() if commands}
+
+
+def _without_ours(groups: list[Any]) -> list[Any]:
+    kept = []
+    for group in groups:
+        others = [handler for handler in _handlers(group) if not _is_ours(handler)]
+        if len(others) == len(_handlers(group)):
+            kept.append(group)
+        elif others:
+            kept.append(group | {"hooks": others})
+    return kept
+
+
+def wire(settings: Settings, events: list[str], hook_command: str) -> Settings:
+    """A copy in which exactly these events run our hook, once. With none, it is uninstalled."""
+    ours = {"hooks": [{"type": "command", "command": hook_command}]}
+    before, present = _events(settings), installed(settings)
+    after = dict(before)
+    for event in dict.fromkeys([*present, *events]):
+        groups = before.get(event) or []
+        if not isinstance(groups, list):
+            raise HooktraceError(f'its "hooks.{event}" is not a list')
+        if event in events and present.get(event) == [hook_command] and ours in groups:
+            continue
+        after[event] = _without_ours(groups) + [ours] * (event in events)
+        if not after[event]:
+            del after[event]
+    if after == before:
+        return settings
+    return settings | {"hooks": after} if after else {key: value for key, value in settings.items() if key != "hooks"}

@@ -1,0 +1,185 @@
+"""What a hook's payload means. The catalogue binds each event to some of these."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+from msgspec import Raw
+
+from hooktrace.sources.decoding import decode, keyword
+from hooktrace.sources.payloads import AGENT_RESULT, SKILL_INPUT, Payload
+from hooktrace.sources.privacy import Privacy, project_name
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.agents import AGENT_TOOLS
+from hooktrace.tracing.metrics import FAILURE_REASONS
+from hooktrace.tracing.spans import Attributes
+
+
+class Hook(NamedTuple):
+    """One run of the hook."""
+
+    at: int
+    payload: Payload
+    client: seen.Client
+    traceparent: str = ""
+    tags: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def event(self) -> str:
+        name = self.payload.hook_event_name
+        return name if re.fullmatch(r"[A-Z][A-Za-z]{1,63}", name) else "Unknown"
+
+    @property
+    def when(self) -> tuple[int, str, bool]:
+        return self.at, self.payload.agent_id, True
+
+
+Observations = Iterator[seen.Observation]
+Action = Callable[[Hook, Privacy], Observations]
+NOTED_KEYWORDS = ("source", "trigger", "action", "notification_type", "memory_type", "load_reason", "expansion_type")
+NOTED_NAMES = ("from_model", "to_model", "command_name", "mcp_server_name")
+
+
+def model_name(name: str) -> str:
+    """Hooks and totals name the long-context variant, as in `[1m]`. Responses do not."""
+    return name.partition("[")[0]
+
+
+def skill_name(tool: str, tool_input: Raw) -> str:
+    parsed = decode(SKILL_INPUT, memoryview(tool_input)) if tool == "Skill" else None
+    return parsed.skill if parsed else ""
+
+
+def failure_reason(text: str) -> str:
+    return text if text in FAILURE_REASONS else "unknown"
+
+
+def hear(hook: Hook) -> seen.Heard:
+    payload = hook.payload
+    window = payload.context_window.context_window_size if payload.context_window else 0
+    project, model = project_name(payload.cwd), model_name(payload.model)
+    fields = (hook.at, payload.agent_id, True, hook.client, project, hook.traceparent, hook.tags, model, window)
+    # A compaction fires SessionStart too.
+    if payload.hook_event_name == "SessionStart" and payload.source != "compact":
+        return seen.Started(*fields, keyword(payload.source) or "startup")
+    return seen.Heard(*fields)
+
+
+def end_session(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Ended(*hook.when, hook.client, keyword(hook.payload.reason) or "other")
+
+
+def begin_turn(hook: Hook, privacy: Privacy) -> Observations:
+    payload = hook.payload
+    is_injected = bytes(memoryview(payload.prompt)[:20]) == b'"<task-notification>'
+    source = "task_notification" if is_injected else keyword(payload.source)
+    yield seen.Prompted(*hook.when, payload.prompt_id, source, privacy.capture("prompts", payload.prompt))
+
+
+def name_skill(hook: Hook, _: Privacy) -> Observations:
+    yield seen.CommandTyped(*hook.when, hook.payload.prompt_id, hook.payload.command_name)
+
+
+def stop(hook: Hook, privacy: Privacy) -> Observations:
+    if hook.payload.agent_id or hook.payload.hook_event_name == "Stop":
+        yield seen.Stopped(*hook.when, privacy.capture("replies", hook.payload.last_assistant_message))
+
+
+def fail(hook: Hook, privacy: Privacy) -> Observations:
+    payload = hook.payload
+    reason = failure_reason(bytes(memoryview(payload.error)[:64]).decode(errors="replace").strip('"'))
+    text = payload.error_details if len(payload.error_details) else payload.last_assistant_message
+    yield seen.Failed(*hook.when, reason, 0, privacy.capture("errors", text))
+
+
+def interrupt(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Interrupted(*hook.when, keyword(hook.payload.reason))
+
+
+def begin_tool(hook: Hook, privacy: Privacy) -> Observations:
+    payload = hook.payload
+    if payload.tool_use_id:
+        # A Post event can stand in for a PreToolUse that was missed: it says how long the call ran.
+        is_start = payload.hook_event_name == "PreToolUse"
+        yield seen.ToolStarted(
+            hook.at - round((payload.duration_ms or 0) * 1e6),
+            payload.agent_id,
+            is_start,
+            payload.tool_use_id,
+            payload.tool_name or "unknown",
+            crc32(payload.tool_input) if is_start else 0,
+            payload.mcp_server.name if payload.mcp_server else "",
+            skill_name(payload.tool_name, payload.tool_input),
+            privacy.capture("tool_input", payload.tool_input),
+        )
+
+
+def link_agent(hook: Hook, _: Privacy) -> Observations:
+    payload = hook.payload
+    result = decode(AGENT_RESULT, memoryview(payload.tool_response)) if payload.tool_name in AGENT_TOOLS else None
+    if result and result.agent_id:
+        yield seen.AgentLinked(*hook.when, result.agent_id, payload.tool_use_id, result.agent_type, result.is_async)
+
+
+def end_tool(hook: Hook, privacy: Privacy) -> Observations:
+    payload = hook.payload
+    output = privacy.capture("tool_output", payload.tool_response)
+    yield seen.ToolEnded(*hook.when, payload.tool_use_id, "ok", payload.duration_ms, content=output)
+
+
+def fail_tool(hook: Hook, privacy: Privacy) -> Observations:
+    payload = hook.payload
+    error = privacy.capture("errors", payload.error)
+    yield seen.ToolEnded(
+        *hook.when,
+        payload.tool_use_id,
+        "interrupted" if payload.is_interrupt else "error",
+        payload.duration_ms,
+        content=error,
+    )
+
+
+def deny_tool(hook: Hook, _: Privacy) -> Observations:
+    yield seen.ToolEnded(*hook.when, hook.payload.tool_use_id, "denied")
+
+
+def end_batch(hook: Hook, _: Privacy) -> Observations:
+    calls = [(call.tool_use_id, call.tool_name or "unknown") for call in hook.payload.tool_calls if call.tool_use_id]
+    yield seen.BatchEnded(*hook.when, calls)
+
+
+def wait_for_permission(hook: Hook, _: Privacy) -> Observations:
+    yield seen.WaitBegan(*hook.when, "permission", hook.payload.tool_name, crc32(hook.payload.tool_input))
+
+
+def wait_for_answer(hook: Hook, _: Privacy) -> Observations:
+    yield seen.WaitBegan(*hook.when, "question", server=hook.payload.mcp_server_name)
+
+
+def end_wait(hook: Hook, _: Privacy) -> Observations:
+    yield seen.WaitEnded(*hook.when, server=hook.payload.mcp_server_name)
+
+
+def begin_agent(hook: Hook, _: Privacy) -> Observations:
+    if hook.payload.agent_id:
+        yield seen.AgentStarted(*hook.when, hook.payload.agent_type)
+
+
+def begin_compaction(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Compacting(*hook.when, keyword(hook.payload.trigger) or "auto")
+
+
+def end_compaction(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Compacted(*hook.when, keyword(hook.payload.trigger) or "auto")
+
+
+def note(hook: Hook, _: Privacy) -> Observations:
+    values = {name: keyword(getattr(hook.payload, name)) for name in NOTED_KEYWORDS}
+    values |= {name: getattr(hook.payload, name) for name in NOTED_NAMES}
+    attributes: Attributes = {f"hooktrace.event.{name}": value for name, value in values.items() if value}
+    yield seen.Noted(*hook.when, hook.event, attributes)
+
+
+def note_name(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Noted(*hook.when, hook.event)

@@ -1,0 +1,192 @@
+"""What a transcript row means. Most rows are of other types, and mean nothing here."""
+
+import re
+from collections.abc import Callable
+
+from msgspec import Raw
+
+from hooktrace.sources.actions import failure_reason, model_name, skill_name
+from hooktrace.sources.decoding import keyword
+from hooktrace.sources.payloads import AgentResult
+from hooktrace.sources.privacy import Privacy
+from hooktrace.sources.rows import ApiError, Block, Iteration, Row
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.spans import Content, Outcome
+from hooktrace.tracing.usage import Usage
+
+Observations = list[seen.Observation]
+Meaning = Callable[[Row, int, str, Privacy], Observations]
+
+NOT_PROMPTS = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
+COMMAND = re.compile(r"<command-name>/?([^<\s]{1,128})</command-name>")
+# Older clients have no field that tells a refusal from a failure, only these openings of the result.
+REFUSED_BY_PERSON = (b"\"The user doesn't want to ",)
+REFUSED_BY_RULE = (b'"Claude requested permissions', b'"Permission to use ', b'"Permission for this ')
+CUT_OFF = (b"[Request interrupted by user", b"This command was cut off")
+STOP_REASONS = {reason: reason for reason in ("tool_use", "end_turn")}
+
+
+def _usage(usage: Iteration) -> Usage:
+    cache_write = usage.cache_creation_input_tokens
+    return Usage(
+        usage.input_tokens,
+        usage.output_tokens,
+        usage.cache_read_input_tokens,
+        cache_write,
+        min(cache_write, usage.cache_creation.ephemeral_1h_input_tokens) if usage.cache_creation else 0,
+        usage.server_tool_use.web_search_requests if usage.server_tool_use else 0,
+    )
+
+
+def _text_content(blocks: str | list[Block], kind: str, privacy: Privacy) -> Content | None:
+    if isinstance(blocks, str):
+        return privacy.capture(kind, blocks)
+    return next((privacy.capture(kind, block.text) for block in blocks if block.type == "text"), None)
+
+
+def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
+    message = row.message
+    if not message:
+        return []
+    if row.is_api_error_message:
+        reason = failure_reason(row.error if isinstance(row.error, str) else "")
+        text = _text_content(message.content, "errors", privacy)
+        return [seen.Failed(at, agent, False, reason, row.api_error_status, text)]
+    if message.model == "<synthetic>":
+        return []
+    usage, stop_reason = message.usage, message.stop_reason
+    response = seen.Responded(
+        at,
+        agent,
+        False,
+        message.id or row.request_id or row.uuid or str(at),
+        message.model or "unknown",
+        _usage(usage) if usage else Usage(),
+        STOP_REASONS.get(stop_reason) or keyword(stop_reason) if stop_reason else "",
+        row.request_id,
+        row.request_ref,
+    )
+    if usage:
+        response.fast = usage.speed == "fast"
+        if usage.iterations:
+            advice = [step for step in usage.iterations if step.type == "advisor_message"]
+            response.advisors = [(step.model or "unknown", _usage(step)) for step in advice] or None
+    if message.diagnostics and (miss := message.diagnostics.cache_miss_reason):
+        response.cache_miss = (keyword(miss.type) or "unknown", miss.cache_missed_input_tokens)
+    observations: Observations = [response]
+    if privacy.classes:
+        response.content = _text_content(message.content, "replies", privacy)
+    if not isinstance(message.content, str):
+        for block in message.content:
+            if block.type == "tool_use" and block.id:
+                call = seen.ToolStarted(at, agent, False, block.id, block.name or "unknown")
+                if block.name == "Skill":
+                    call.skill = skill_name(block.name, block.input)
+                if privacy.classes:
+                    call.content = privacy.capture("tool_input", block.input)
+                observations.append(call)
+    return observations
+
+
+def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
+    if not row.message or row.is_compact_summary:
+        return []
+    content = row.message.content
+    if isinstance(content, str):
+        opening = content[:512]
+    else:
+        results: Observations = [
+            _tool_result(row, block, at, agent, privacy) for block in content if block.type == "tool_result"
+        ]
+        if results:
+            if isinstance(result := row.tool_use_result, AgentResult) and result.agent_id:
+                call_id = next(block.tool_use_id for block in content if block.type == "tool_result")
+                link = seen.AgentLinked(at, agent, False, result.agent_id, call_id, result.agent_type, result.is_async)
+                return [link, *results]
+            return results
+        opening = next((_opening(block.text)[1:].decode(errors="replace") for block in content if len(block.text)), "")
+    if opening.startswith("[Request interrupted by user"):
+        return [seen.Interrupted(at, agent, False)]
+    if row.is_meta:
+        return [seen.StopRefused(at, agent, False)] if opening.startswith("Stop hook feedback") else []
+    if opening.startswith(NOT_PROMPTS) or not content:
+        return []
+    if opening.startswith("<command-") and not agent:
+        command = COMMAND.search(opening)
+        return [seen.CommandTyped(at, agent, False, row.prompt_id, command[1])] if command else []
+    source = "task_notification" if opening.startswith("<task-notification>") else ""
+    text = _text_content(content, "prompts", privacy) if privacy.classes else None
+    return [seen.Prompted(at, agent, False, row.prompt_id, source, text)]
+
+
+def _opening(raw: Raw) -> bytes:
+    return bytes(memoryview(raw)[:512])
+
+
+def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) -> seen.ToolEnded:
+    result = seen.ToolEnded(at, agent, False, block.tool_use_id, "ok")
+    if row.permission_decision:
+        result.by_person = row.permission_decision.source.startswith("user")
+    if block.is_error:
+        opening = _opening(block.content)
+        result.outcome = _unsuccessful(row, opening)
+        if opening.startswith(REFUSED_BY_PERSON + REFUSED_BY_RULE):
+            result.by_person = opening.startswith(REFUSED_BY_PERSON)
+        if opening.startswith(b'"<tool_use_error>'):
+            result.error_type = "invalid_call"
+    if privacy.classes:
+        result.content = privacy.capture("errors" if block.is_error else "tool_output", block.content)
+    return result
+
+
+def _unsuccessful(row: Row, opening: bytes) -> Outcome:
+    if row.tool_call_ended == "stopped_during_run" or any(mark in opening for mark in CUT_OFF):
+        return "interrupted"
+    return "denied" if row.tool_denial_kind or opening.startswith(REFUSED_BY_PERSON + REFUSED_BY_RULE) else "error"
+
+
+def system(row: Row, at: int, agent: str, _: Privacy) -> Observations:
+    if row.subtype == "turn_duration" or (row.subtype == "stop_hook_summary" and not row.hook_errors):
+        return [seen.StopConfirmed(at, agent, False)]
+    if row.subtype == "api_error":
+        status = row.error.status if isinstance(row.error, ApiError) else 0
+        return [seen.Retried(at, agent, False, status or 0, row.retry_attempt, round(row.retry_in_ms * 1e6))]
+    if row.subtype == "compact_boundary" and (facts := row.compact_metadata):
+        trigger, duration = keyword(facts.trigger) or "auto", round(facts.duration_ms * 1e6)
+        return [seen.Compacted(at, agent, False, trigger, facts.pre_tokens, facts.post_tokens, duration)]
+    return []
+
+
+def api_request(row: Row, at: int, agent: str, _: Privacy) -> Observations:
+    return [seen.Requested(at, agent, False, row.id, model_name(row.params.model) if row.params else "")]
+
+
+def call_started(row: Row, at: int, agent: str, _: Privacy) -> Observations:
+    return [seen.WaitEnded(at, agent, False, row.tool_use_id)]
+
+
+def cost_state(row: Row, at: int, agent: str, _: Privacy) -> Observations:
+    usage: dict[str, Usage] = {}
+    for model, total in (row.model_usage or {}).items():
+        if total:
+            usage.setdefault(model_name(model), Usage()).add(
+                Usage(
+                    total.input_tokens,
+                    total.output_tokens,
+                    total.cache_read_input_tokens,
+                    total.cache_creation_input_tokens,
+                    total.cache_creation_1h_input_tokens,
+                    total.web_search_requests,
+                )
+            )
+    return [] if agent else [seen.Reported(at, agent, False, usage)]
+
+
+MEANINGS: dict[str, Meaning] = {
+    "assistant": assistant,
+    "user": user,
+    "system": system,
+    "api-request": api_request,
+    "call-started": call_started,
+    "cost-state": cost_state,
+}

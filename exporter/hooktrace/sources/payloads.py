@@ -1,0 +1,73 @@
+"""The fields of a hook's payload that hooktrace reads. Content stays undecoded."""
+
+from msgspec import Raw, Struct, json
+
+from hooktrace.sources.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
+
+
+class ContextWindow(Struct, gc=False):
+    context_window_size: Quantity = 0
+
+
+class McpServer(Struct, gc=False):
+    name: Name = ""
+
+
+class BatchCall(Struct, gc=False):
+    tool_use_id: Name = ""
+    tool_name: Name = ""
+
+
+class Payload(Struct):
+    hook_event_name: Name = ""
+    session_id: Name = ""
+    transcript_path: FilePath | None = None
+    cwd: FilePath = ""
+    prompt_id: Name = ""
+    agent_id: Name = ""
+    agent_type: Name = ""
+    model: Name = ""
+    context_window: ContextWindow | None = None
+    cursor_version: Raw = NOTHING
+
+    tool_name: Name = ""
+    tool_use_id: Name = ""
+    tool_calls: list[BatchCall] = []
+    duration_ms: Milliseconds | None = None
+    is_interrupt: bool = False
+    mcp_server: McpServer | None = None
+    mcp_server_name: Name = ""
+
+    source: Name = ""
+    reason: str = ""
+    trigger: Name = ""
+    action: Name = ""
+    notification_type: Name = ""
+    memory_type: Name = ""
+    load_reason: Name = ""
+    expansion_type: Name = ""
+    command_name: Name = ""
+    from_model: Name = ""
+    to_model: Name = ""
+
+    prompt: Raw = NOTHING
+    last_assistant_message: Raw = NOTHING
+    tool_input: Raw = NOTHING
+    tool_response: Raw = NOTHING
+    error: Raw = NOTHING
+    error_details: Raw = NOTHING
+
+
+class SkillInput(Struct, gc=False):
+    skill: Name = ""
+
+
+class AgentResult(Struct, rename="camel", gc=False):
+    agent_id: Name = ""
+    agent_type: Name = ""
+    is_async: bool = False
+
+
+PAYLOAD = json.Decoder(Payload)
+SKILL_INPUT = json.Decoder(SkillInput)
+AGENT_RESULT = json.Decoder(AgentResult)

@@ -1,0 +1,137 @@
+"""The fields of a transcript row that hooktrace reads. Content stays undecoded."""
+
+from datetime import datetime
+
+from msgspec import Raw, Struct, field, json
+
+from hooktrace.sources.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
+from hooktrace.sources.payloads import AgentResult
+
+
+class CacheCreation(Struct, gc=False):
+    ephemeral_1h_input_tokens: Quantity = 0
+
+
+class ServerTools(Struct, gc=False):
+    web_search_requests: Quantity = 0
+
+
+class Iteration(Struct, gc=False):
+    input_tokens: Quantity = 0
+    output_tokens: Quantity = 0
+    cache_read_input_tokens: Quantity = 0
+    cache_creation_input_tokens: Quantity = 0
+    cache_creation: CacheCreation | None = None
+    server_tool_use: ServerTools | None = None
+    model: Name | None = None
+    type: Name = ""
+
+
+class ApiUsage(Iteration, gc=False):
+    speed: Name | None = None
+    iterations: list[Iteration] | None = None
+
+
+class CacheMiss(Struct, gc=False):
+    type: Name = ""
+    cache_missed_input_tokens: Quantity = 0
+
+
+class Diagnostics(Struct, gc=False):
+    cache_miss_reason: CacheMiss | None = None
+
+
+class Block(Struct, gc=False):
+    type: Name = ""
+    id: Name = ""
+    name: Name = ""
+    tool_use_id: Name = ""
+    is_error: bool | None = None
+    text: Raw = NOTHING
+    input: Raw = NOTHING
+    content: Raw = NOTHING
+
+
+class Message(Struct, gc=False):
+    id: Name = ""
+    model: Name = ""
+    content: str | list[Block] = ""
+    stop_reason: Name | None = None
+    usage: ApiUsage | None = None
+    diagnostics: Diagnostics | None = None
+
+
+class ApiError(Struct, gc=False):
+    status: Quantity | None = None
+
+
+class CompactMetadata(Struct, rename="camel", gc=False):
+    trigger: Name = ""
+    pre_tokens: Quantity = 0
+    post_tokens: Quantity = 0
+    duration_ms: Milliseconds = 0
+
+
+class ModelTotals(Struct, rename="camel", gc=False):
+    input_tokens: Quantity = 0
+    output_tokens: Quantity = 0
+    cache_read_input_tokens: Quantity = 0
+    cache_creation_input_tokens: Quantity = 0
+    cache_creation_1h_input_tokens: Quantity = field(default=0, name="cacheCreationEphemeral1hInputTokens")
+    web_search_requests: Quantity = 0
+
+
+class RequestParams(Struct, gc=False):
+    model: Name = ""
+
+
+class PermissionDecision(Struct, gc=False):
+    source: Name = ""
+
+
+class Row(Struct, rename="camel", gc=False):
+    type: Name = ""
+    message: Message | None = None
+    uuid: Name = ""
+    timestamp: datetime | None = None
+    cwd: FilePath = ""
+    session_id: Name = ""
+    version: Name = ""
+    git_branch: Name | None = None
+    is_sidechain: bool = False
+    agent_id: Name = ""
+
+    prompt_id: Name = ""
+    request_id: Name = ""
+    request_ref: Name = ""
+    request_session_id: Name = ""
+    is_meta: bool = False
+    is_compact_summary: bool = False
+    tool_use_result: AgentResult | str | list[Raw] | None = None
+    tool_denial_kind: Name = ""
+    tool_call_ended: Name = ""
+    permission_decision: PermissionDecision | None = None
+
+    subtype: Name = ""
+    error: str | ApiError | None = None
+    is_api_error_message: bool = False
+    api_error_status: Quantity = 0
+    retry_attempt: Quantity = 0
+    retry_in_ms: Milliseconds = 0
+    hook_errors: list[Raw] | None = None
+    compact_metadata: CompactMetadata | None = None
+
+    id: Name = ""
+    params: RequestParams | None = None
+    tool_use_id: Name = ""
+    model_usage: dict[Name, ModelTotals | None] | None = None
+
+
+class AgentMeta(Struct, rename="camel"):
+    agent_type: Name = ""
+    tool_use_id: Name = ""
+    request_shape: Name = ""
+
+
+ROW = json.Decoder(Row)
+AGENT_META = json.Decoder(AgentMeta)

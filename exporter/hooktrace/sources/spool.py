@@ -1,0 +1,122 @@
+"""The files that hook.sh writes: a version, pid, TRACEPARENT and tags, each ended by NUL; /proc lines; the payload."""
+
+import os
+from codecs import BOM_UTF8
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import psutil
+from msgspec import Struct
+
+from hooktrace.config import MB, Limits, parse_pairs
+from hooktrace.errors import HooktraceError
+from hooktrace.sources import clients
+from hooktrace.sources.actions import Hook
+from hooktrace.sources.decoding import decode
+from hooktrace.sources.payloads import PAYLOAD
+from hooktrace.tracing.spans import DAY, SECOND
+
+VERSION = 1
+MAX_TAGS = 16
+TURN_BOUNDARIES = ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd")
+
+
+class NewerSpool(HooktraceError):
+    def __init__(self) -> None:
+        super().__init__("The spool was written by a newer hooktrace. Upgrade this one, or run `hooktrace install`.")
+
+
+class Entry(NamedTuple):
+    at: int
+    shell: int
+    """The writer's pid. File times tick as coarsely as 4 ms, and pids give the order within a tick."""
+    name: str
+    size: int
+
+
+def scan(folder: Path) -> list[Entry]:
+    """Oldest first."""
+    entries = []
+    with os.scandir(folder) as files:
+        for file in files:
+            try:
+                if file.is_file(follow_symlinks=False):
+                    stat = file.stat()
+                    shell = file.name.partition(".")[0][:9]
+                    entries.append(
+                        Entry(stat.st_mtime_ns, int(shell) if shell.isdecimal() else 0, file.name, stat.st_size)
+                    )
+            except FileNotFoundError:
+                continue
+    return sorted(entries)
+
+
+def over_limits(entries: list[Entry], limits: Limits, now: int) -> dict[Entry, str]:
+    """The entries to drop unread, each with its reason."""
+    dropped: dict[Entry, str] = {}
+    room, oldest, largest = limits.spool_mb * MB, now - limits.spool_days * DAY, limits.payload_mb * MB
+    for entry in reversed(entries):
+        if entry.size > largest:
+            dropped[entry] = "payload_size"
+        elif entry.at < oldest:
+            dropped[entry] = "spool_age"
+        elif (room := room - entry.size) < 0:
+            dropped[entry] = "spool_size"
+    return dropped
+
+
+def read(folder: Path, entry: Entry) -> tuple[Hook, int] | None:
+    """The hook and a checksum of its payload, or None if the file is not whole."""
+    try:
+        with open(f"{folder}/{entry.name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more than the read)
+            data = file.read(entry.size)
+    except OSError:
+        return None
+    fields = data[: 256 * 1024].split(b"\0", 4)
+    if len(fields) < 5 or not fields[0].isdigit():
+        return None
+    if fields[0] != b"%d" % VERSION:
+        raise NewerSpool
+    pid = int(fields[1]) if fields[1].isdigit() and len(fields[1]) < 10 else 0
+    client, start = clients.parse(pid, data, sum(map(len, fields[:4])) + 4)
+    body = memoryview(data)[start + len(BOM_UTF8) * data.startswith(BOM_UTF8, start) :]
+    payload = decode(PAYLOAD, body)
+    if not payload:
+        return None
+    return Hook(entry.at, payload, client, fields[2][:64].decode(errors="replace"), _tags(fields[3])), crc32(body)
+
+
+@lru_cache(64)
+def _tags(text: bytes) -> tuple[tuple[str, str], ...]:
+    pairs = list(parse_pairs(text.decode(errors="replace")).items())
+    return tuple((key[:64], value[:256]) for key, value in pairs[:MAX_TAGS])
+
+
+def is_being_written(entry: Entry, now: int) -> bool:
+    # The writer may be in another container, so its pid is only a hint.
+    patience = 60 if entry.shell and psutil.pid_exists(entry.shell) else 2
+    return abs(now - entry.at) < patience * SECOND
+
+
+class Twins(Struct):
+    """A hook that is wired twice runs twice at once, with the same payload."""
+
+    recent: dict[tuple[int, int], int] = {}
+    boundaries: dict[int, int] = {}
+
+    def is_repeat(self, hook: Hook, checksum: int) -> bool:
+        pid = hook.client.pid
+        if hook.at - self.recent.get((pid, checksum), 0) < SECOND:
+            return True
+        # Older clients can give two quick turns the same Stop payload, but a prompt lies between them.
+        if hook.payload.hook_event_name in TURN_BOUNDARIES:
+            self.recent.pop((pid, self.boundaries.get(pid, 0)), None)
+            self.boundaries[pid] = checksum
+        self.recent[pid, checksum] = hook.at
+        return False
+
+    def forget_before(self, at: int) -> None:
+        self.recent = {key: seen for key, seen in self.recent.items() if seen > at - SECOND}
+        self.boundaries = {pid: last for pid, last in self.boundaries.items() if (pid, last) in self.recent}

@@ -1,0 +1,146 @@
+"""Finds a session's transcript files, and reads them as observations."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from hooktrace.sources.decoding import UNREADABLE, decode, salvage
+from hooktrace.sources.lines import read_lines
+from hooktrace.sources.meanings import MEANINGS
+from hooktrace.sources.privacy import Privacy, project_name
+from hooktrace.sources.rows import AGENT_META, ROW, Row
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.spans import MILLISECOND
+
+EARLIEST_MS, LATEST_MS = 10**12, 4 * 10**12
+ROW_START = re.compile(rb'\{"(?:parentUuid|type)":')
+MAX_RESTARTS = 64
+
+
+class Cursor(Struct, array_like=True, gc=False):
+    """How far one file was read. It belongs to a session and an agent, because files move."""
+
+    offset: int = 0
+    at: int = 0
+    copying: bool = False
+    """The rows here are ones that were counted before."""
+    own: tuple[str, ...] = ()
+    """The last few claims, since the rows of two responses can alternate."""
+
+
+Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str]
+"""Time, observations, the file's cursor, the offset after the row, the row, and why lines were dropped."""
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.stat(path).st_size  # noqa: PTH116 (polled)
+    except (OSError, ValueError):
+        return -1
+
+
+def find_moved(transcript: str) -> str:
+    """Entering a worktree moves the file to another project's folder."""
+    path = Path(transcript)
+    return str(next(path.parent.parent.glob(f"*/{glob.escape(path.name)}"), path))
+
+
+def agent_files(transcript: str) -> dict[str, str]:
+    folder = f"{transcript.removesuffix('.jsonl')}/subagents"
+    return {
+        name[len("agent-") : -len(".jsonl")]: f"{parent}/{name}"
+        for parent, _, names in os.walk(folder)
+        for name in sorted(names)
+        if name.startswith("agent-") and name.endswith(".jsonl")
+    }
+
+
+def agent_file(transcript: str, agent: str) -> str:
+    """Where the file is, or else where it will most likely appear."""
+    name = f"agent-{agent.replace('/', '')}.jsonl"
+    usual = f"{transcript.removesuffix('.jsonl')}/subagents/{name}"
+    # 2.0 clients put it beside the main file.
+    found = next((path for path in (usual, f"{Path(transcript).parent}/{name}") if size_of(path) >= 0), None)
+    return found or agent_files(transcript).get(agent, usual)
+
+
+def first_row(path: str, longest: int) -> Row | None:
+    """The first row that has a time and a session."""
+    for line, _ in read_lines(path, 0, longest):
+        row = decode(ROW, line) if line else None
+        if row and row.timestamp and row.session_id:
+            return row
+    return None
+
+
+def _salvage_line(line: memoryview) -> tuple[Row | None, str]:
+    """The row, and the reason if something was lost."""
+    if row := salvage(ROW, line):
+        return row, ""
+    if len(line) < 64 and not bytes(line).strip():
+        return None, ""
+    # A row that was cut short has no newline, so the next row follows on the same line.
+    starts = [match.start() for match in ROW_START.finditer(line, 1)]
+    for start in starts[:MAX_RESTARTS]:
+        if (row := decode(ROW, line[start:])) and row.session_id:
+            return row, "malformed_row"
+    return None, "malformed_row"
+
+
+def _link_from_meta(path: str, at: int, agent: str) -> list[seen.Observation]:
+    try:
+        meta = decode(AGENT_META, Path(path).with_suffix(".meta.json").read_bytes())
+    except OSError:
+        return []
+    if not meta:
+        return []
+    return [
+        seen.AgentLinked(at, "", False, agent, meta.tool_use_id, meta.agent_type, meta.request_shape == "background")
+    ]
+
+
+def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) -> Iterator[Item]:
+    """The rows after `cursor`. The caller moves the cursor, as it takes them."""
+    offset, at, decode_row, meanings = cursor.offset, cursor.at, ROW.decode, MEANINGS
+    folder: str | None = None
+    branch = version = None
+    needs_link = bool(agent) and not at
+    for line, end in read_lines(path, offset, longest):
+        row: Row | None
+        lost = ""
+        if line is None:
+            row, lost = None, "row_size"
+        else:
+            try:
+                row = decode_row(line)
+            except UNREADABLE:
+                row, lost = _salvage_line(line)
+                if (lost or not row) and line[-1] != ord("\n"):
+                    break
+        offset = end
+        meaning = meanings.get(row.type) if row else None
+        if not (row and meaning):
+            if lost:
+                yield at, [], cursor, end, None, lost
+            continue
+        if row.timestamp and EARLIEST_MS < (stamp := round(row.timestamp.timestamp() * 1000)) < LATEST_MS:
+            at = stamp * MILLISECOND
+        if not at:
+            continue
+        observations = meaning(row, at, agent or (row.agent_id or "sidechain" if row.is_sidechain else ""), privacy)
+        if row.cwd and (row.cwd != folder or row.git_branch != branch or row.version != version):
+            folder, branch, version = row.cwd, row.git_branch, row.version
+            named_branch = "" if branch in (None, "HEAD") else str(branch)
+            is_excluded = privacy.excludes_folder(folder)
+            place = seen.Located(at, agent, False, project_name(folder), named_branch, version)
+            yield at, [seen.Excluded(at, agent, False) if is_excluded else place], None, 0, None, ""
+        if needs_link:
+            needs_link = False
+            yield at, _link_from_meta(path, at, agent), None, 0, None, ""
+        if observations or lost:
+            yield at, observations, cursor, end, row, lost
+    yield at, [], cursor, offset, None, ""

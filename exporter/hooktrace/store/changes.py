@@ -1,0 +1,130 @@
+"""One session's progress, made ready for the store and then written. Backfill prepares these in other processes."""
+
+from typing import NamedTuple
+
+from msgspec import Struct, json, msgpack
+
+from hooktrace.store import tallies
+from hooktrace.store.database import Database
+from hooktrace.tracing.present import activity
+from hooktrace.tracing.spans import Span
+from hooktrace.tracing.state import NEVER, Session
+
+SUMS = {
+    "turns": ("turn", tallies.CALLS),
+    "failed_turns": ("turn", tallies.FAILURES),
+    "model_calls": ("model", tallies.CALLS),
+    "unpriced_calls": ("model", tallies.FAILURES),
+    "tool_calls": ("tool", tallies.CALLS),
+    "input_tokens": ("model", tallies.INPUT),
+    "output_tokens": ("model", tallies.OUTPUT),
+    "cache_read_tokens": ("model", tallies.CACHE_READ),
+    "cache_write_tokens": ("model", tallies.CACHE_WRITE),
+    "cost_usd": ("model", tallies.COST),
+}
+_UPDATE = f"""
+    UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, project = ?, branch = ?, model = ?,
+        outcome = coalesce(?, outcome), start = coalesce(nullif(start, 0), ?), end = ?,
+        {", ".join(f"{column} = {column} + ?" for column in SUMS)}
+    WHERE id = ? AND revision = ? RETURNING key
+"""
+_encode = msgpack.Encoder().encode
+_STATE = msgpack.Decoder(Session)
+
+
+class Conflict(Exception):
+    """Another writer got there first. Roll back, load the session again and repeat the work."""
+
+
+class Saved(NamedTuple):
+    session: Session
+    key: int = 0
+    revision: int = 0
+    transcript: str = ""
+
+
+class Change(Struct, array_like=True):
+    session_id: str
+    revision: int
+    transcript: str
+    state: bytes
+    summary: tuple[int | float | str | bytes | None, ...]
+    cursors: list[tuple[str, bytes]]
+    claims: list[tuple[int, int]]
+    spans: list[tuple[int, int, bytes]]
+    sums: tallies.Tallies
+    rate_limits: list[tallies.RateLimit]
+
+
+def load(db: Database, session_id: str) -> Saved | None:
+    query = "SELECT state, key, revision, transcript FROM sessions JOIN states ON session = key WHERE id = ?"
+    row = db.execute(query, (session_id,)).fetchone()
+    return Saved(_STATE.decode(row[0]), *row[1:]) if row else None
+
+
+def key_of(db: Database, session_id: str) -> int:
+    return int(db.execute("SELECT coalesce(max(key), 0) FROM sessions WHERE id = ?", (session_id,)).fetchone()[0])
+
+
+def load_cursors(db: Database, key: int) -> dict[str, bytes]:
+    return dict(db.execute("SELECT agent, cursor FROM cursors WHERE session = ?", (key,)))
+
+
+def watched_sessions(db: Database) -> list[str]:
+    return [row[0] for row in db.execute("SELECT id FROM sessions WHERE watched ORDER BY start")]
+
+
+def claim_owner(db: Database, claim: int) -> int | None:
+    row = db.execute("SELECT owner FROM claims WHERE claim = ?", (claim,)).fetchone()
+    return row[0] if row else None
+
+
+def unseen(db: Database, key: int, spans: list[Span]) -> list[Span]:
+    """The fold remembers only recent spans. Whatever it emits again, the first version stands."""
+    first = {span.id: span for span in reversed(spans)}
+    if key and first:
+        query = "SELECT id FROM spans WHERE session = ? AND id IN (SELECT value FROM json_each(?))"
+        for (span_id,) in db.execute(query, (key, json.encode(list(first)).decode())):
+            del first[span_id]
+    return spans if len(first) == len(spans) else [span for span in spans if first.get(span.id) is span]
+
+
+def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], claims: list[tuple[int, int]]) -> Change:
+    session, sums = saved.session, tallies.tally(spans)
+    doing = activity(session)
+    ends = [span.outcome for span in spans if span.kind in ("session", "resume")]
+    starts = [span.start for span in spans] + ([session.process.start] if session.process else [])
+    summary = (
+        session.is_open and session.live_since != NEVER,
+        _encode(doing) if doing else None,
+        session.origin.project,
+        session.origin.branch,
+        session.model,
+        "open" if session.open_process else ends[-1] if ends else None,
+        min(starts, default=0),
+        session.last,
+        *(sum(row[column] for key, row in sums.items() if key[0] == topic) for topic, column in SUMS.values()),
+    )
+    limits = tallies.rate_limits(spans)
+    rows = [(span.id, span.parent, _encode(span)) for span in spans]
+    return Change(
+        session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, sums, limits
+    )
+
+
+def write(db: Database, change: Change) -> int:
+    """Call inside a transaction. Returns the session's key."""
+    if not change.revision:
+        db.execute("INSERT OR IGNORE INTO sessions (id) VALUES (?)", (change.session_id,))
+    updated = db.execute(_UPDATE, (*change.summary, change.session_id, change.revision)).fetchall()
+    if not updated or db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", change.claims).rowcount < len(
+        change.claims
+    ):
+        raise Conflict
+    key: int = updated[0][0]
+    db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))
+    db.executemany(f"INSERT OR REPLACE INTO cursors VALUES ({key}, ?, ?)", change.cursors)
+    db.executemany(f"INSERT INTO spans (session, id, parent, body) VALUES ({key}, ?, ?, ?)", change.spans)
+    db.executemany(tallies.ADD, [(key, *group, *row) for group, row in change.sums.items()])
+    db.executemany(f"INSERT INTO rate_limits VALUES (?, ?, {key}, ?, ?)", change.rate_limits)
+    return key

@@ -1,0 +1,89 @@
+"""Reads sessions and their spans."""
+
+from msgspec import Struct, msgpack
+
+from hooktrace.errors import HooktraceError
+from hooktrace.store.database import Database
+from hooktrace.tracing.spans import Activity, Span
+
+SPAN = msgpack.Decoder(Span)
+_ACTIVITY = msgpack.Decoder(Activity)
+
+
+class Summary(Struct):
+    activity: Activity | None
+    key: int
+    id: str
+    project: str
+    branch: str
+    model: str
+    outcome: str
+    """open, ok or orphaned."""
+    start: int
+    end: int
+    turns: int
+    failed_turns: int
+    model_calls: int
+    unpriced_calls: int
+    tool_calls: int
+    input_tokens: int
+    """Uncached. The four token types are disjoint."""
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_usd: float
+
+
+def _select(db: Database, clauses: str, parameters: tuple[object, ...] | dict[str, object] = ()) -> list[Summary]:
+    rows = db.execute(f"SELECT {', '.join(Summary.__struct_fields__)} FROM sessions WHERE {clauses}", parameters)
+    return [Summary(row[0] and _ACTIVITY.decode(row[0]), *row[1:]) for row in rows]
+
+
+def search(
+    db: Database,
+    *,
+    text: str = "",
+    project: str = "",
+    outcome: str = "",
+    since: int = 0,
+    limit: int = -1,
+    offset: int = 0,
+) -> list[Summary]:
+    """Latest first. The outcome `error` finds sessions with a failed turn."""
+    return _select(
+        db,
+        """start AND end >= :since
+        AND (:text = '' OR instr(lower(id || ' ' || project || ' ' || branch || ' ' || model), lower(:text)))
+        AND :project IN ('', project)
+        AND (:outcome IN ('', outcome) OR (:outcome = 'error' AND failed_turns))
+        ORDER BY end DESC LIMIT :limit OFFSET :offset""",
+        {"text": text, "project": project, "outcome": outcome, "since": since, "limit": limit, "offset": offset},
+    )
+
+
+def count(db: Database) -> int:
+    return int(db.execute("SELECT count(*) FROM sessions WHERE start").fetchone()[0])
+
+
+def running(db: Database) -> list[Summary]:
+    return _select(db, "watched AND activity NOT NULL")
+
+
+def find(db: Database, prefix: str) -> Summary:
+    """By the start of its id, with or without dashes. With no prefix, the latest."""
+    found = _select(db, "start AND id = ?", (prefix,)) or _select(
+        db, "start AND instr(replace(id, '-', ''), replace(?, '-', '')) = 1 ORDER BY end DESC LIMIT 2", (prefix,)
+    )
+    if not found and not prefix:
+        raise HooktraceError("No session is stored yet. Run `hooktrace install`, or `hooktrace backfill` for old ones.")
+    if not found:
+        raise HooktraceError(f"No session's id starts with {prefix!r}. `hooktrace sessions` lists them.")
+    if prefix and len(found) > 1:
+        raise HooktraceError(f"More than one session's id starts with {prefix!r}. Give more of it.")
+    return found[0]
+
+
+def spans(db: Database, key: int) -> list[Span]:
+    return [
+        SPAN.decode(body) for (body,) in db.execute("SELECT body FROM spans WHERE session = ? ORDER BY key", (key,))
+    ]

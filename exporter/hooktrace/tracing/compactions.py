@@ -1,0 +1,78 @@
+"""One `compaction` event from two hooks and a transcript row, any of which may be missing."""
+
+from hooktrace.tracing import processes, runs
+from hooktrace.tracing.metrics import COMPACTIONS, Count
+from hooktrace.tracing.observations import Compacted, Compacting
+from hooktrace.tracing.spans import MILLISECOND, SECOND, Attributes, Event
+from hooktrace.tracing.state import GRACE, Compaction, Fold, Scope
+from hooktrace.tracing.timeline import COMPACTION
+
+SAME_WITHIN = 5 * SECOND
+MAX_PENDING = 16
+
+
+def began(fold: Fold, seen: Compacting) -> None:
+    processes.ensure_open(fold, seen.at)
+    pending = fold.session.compactions
+    pending.append(Compaction(seen.trigger, seen.at))
+    # A compaction that was cancelled never ends.
+    if len(pending) > MAX_PENDING and not pending[0].end:
+        del pending[0]
+
+
+def _is_other_half(compaction: Compaction, seen: Compacted) -> bool:
+    has_this_source = compaction.in_hook if seen.hook else compaction.in_transcript
+    return abs(seen.at - compaction.end) < SAME_WITHIN and (not has_this_source or seen.at == compaction.end)
+
+
+def ended(fold: Fold, seen: Compacted) -> None:
+    session = fold.session
+    if session.last_compaction and _is_other_half(session.last_compaction, seen):
+        return
+    processes.ensure_open(fold, seen.at)
+    halves = [compaction for compaction in session.compactions if _is_other_half(compaction, seen)]
+    running = [compaction for compaction in reversed(session.compactions) if not compaction.end]
+    if halves or running:
+        compaction = (halves or running)[0]
+    else:
+        compaction = Compaction(seen.trigger, seen.at - seen.duration)
+        session.compactions.append(compaction)
+    if seen.hook:
+        compaction.in_hook, compaction.end = True, seen.at
+    else:
+        # A subagent's compaction fires its hooks without agent fields. Only the row's file tells.
+        compaction.in_transcript, compaction.agent, compaction.end = True, seen.agent, compaction.end or seen.at
+        compaction.tokens_before, compaction.tokens_after = seen.tokens_before, seen.tokens_after
+        lane = session.lane(seen.agent)
+        lane.ready_at = max(lane.ready_at, seen.at)
+    compaction.due = session.remind(seen.at + GRACE)
+
+
+def finish_ended(fold: Fold) -> None:
+    for compaction in fold.session.compactions[:]:
+        if compaction.end:
+            finish(fold, compaction)
+
+
+def finish(fold: Fold, compaction: Compaction) -> None:
+    session = fold.session
+    session.compactions.remove(compaction)
+    session.last_compaction = compaction
+    attributes: Attributes = {
+        "hooktrace.compaction.trigger": compaction.trigger,
+        "hooktrace.compaction.duration_ms": max(0, compaction.end - compaction.start) // MILLISECOND,
+    }
+    if compaction.tokens_before:
+        attributes["hooktrace.compaction.tokens_before"] = compaction.tokens_before
+    if compaction.tokens_after:
+        attributes["hooktrace.compaction.tokens_after"] = compaction.tokens_after
+    if compaction.agent:
+        attributes["gen_ai.agent.id"] = compaction.agent
+    turn = session.open_turn
+    scope: Scope | None = session.open_process
+    if turn and turn.start <= compaction.end <= (turn.end or compaction.end):
+        runs.spend(session, compaction.agent, COMPACTION, compaction.start, compaction.end)
+        scope = turn
+    if scope:
+        fold.note(scope, Event("compaction", compaction.end, attributes), essential=True)
+    fold.count(compaction.end, Count(COMPACTIONS.name, (compaction.trigger,)))

@@ -1,0 +1,101 @@
+"""The fold: (session state, observation) → (state, finished spans, metric increments).
+
+Two rules hold for any sequence of observations, however incomplete or disordered:
+
+1. A span is emitted once, and never changes. What arrives later can only add spans.
+2. Every deadline is in event time. The same observations give the same spans whether they
+   come one by one as they happen, or all at once a week later.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from hooktrace.tracing import agents, compactions, endings, lifecycle, models, tools, turns, waits
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.state import NEVER, Fold
+
+Handler = Callable[[Fold, Any], None]
+
+# What the client did. These move the session's "last observation".
+ACTIVITY: dict[type, Handler] = {
+    seen.Started: lifecycle.started,
+    seen.Ended: lifecycle.ended,
+    seen.Noted: lifecycle.noted,
+    seen.Prompted: turns.prompted,
+    seen.CommandTyped: turns.command_typed,
+    seen.Compacting: turns.compacting,
+    seen.Compacted: compactions.ended,
+    seen.Requested: models.requested,
+    seen.Retried: models.retried,
+    seen.Responded: endings.responded,
+    seen.Stopped: agents.stopped,
+    seen.StopRefused: endings.stop_refused,
+    seen.StopConfirmed: endings.stop_confirmed,
+    seen.Failed: endings.failed,
+    seen.Interrupted: endings.interrupted,
+    seen.ToolStarted: tools.started,
+    seen.ToolEnded: tools.ended,
+    seen.BatchEnded: tools.batch_ended,
+    seen.WaitBegan: waits.began,
+    seen.WaitEnded: waits.ended,
+    seen.AgentStarted: agents.started,
+}
+CIRCUMSTANCES: dict[type, Handler] = {
+    seen.Heard: lifecycle.heard,
+    seen.Located: lifecycle.located,
+    seen.Copied: lifecycle.copied,
+    seen.Reported: models.reported,
+    seen.AgentLinked: agents.linked,
+    seen.Excluded: lifecycle.excluded,
+    seen.ClientGone: lifecycle.client_gone,
+    seen.TranscriptEnded: lifecycle.transcript_ended,
+    seen.TimePassed: lambda fold, _: None,
+    seen.Flushed: lambda fold, _: _pass_time(fold, NEVER - 1),
+}
+
+
+def apply(fold: Fold, observation: seen.Observation) -> None:
+    session, at = fold.session, observation.at
+    if session.excluded:
+        return
+    if at >= session.due:
+        _pass_time(fold, at)
+    if handler := ACTIVITY.get(type(observation)):
+        handler(fold, observation)
+        if at > session.last:
+            session.last = at
+    else:
+        CIRCUMSTANCES[type(observation)](fold, observation)
+
+
+def _pass_time(fold: Fold, now: int) -> None:
+    # One deadline at a time, so that the order does not depend on how often time is reported.
+    while fold.session.due <= now:
+        _expire(fold, fold.session.due)
+
+
+def _expire(fold: Fold, now: int) -> None:
+    session = fold.session
+    session.due = NEVER
+
+    def is_due(due: int) -> bool:
+        if due > now:
+            session.remind(due)
+        return due <= now
+
+    for call in list(session.tools.values()):
+        if is_due(call.due):
+            tools.finish(fold, call)
+    for lane in session.lanes.values():
+        if lane.call and is_due(lane.call.due):
+            models.finish_call(fold, lane)
+    for compaction in session.compactions[:]:
+        if is_due(compaction.due):
+            compactions.finish(fold, compaction)
+    for run in list(session.agents.values()):
+        if is_due(run.due):
+            agents.expire(fold, run)
+    if (turn := session.open_turn) and is_due(turn.due):
+        turns.finish(fold, turn)
+    if (process := session.open_process) and is_due(process.due):
+        lifecycle.close(fold, "interrupted", "ok")

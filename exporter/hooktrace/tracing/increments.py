@@ -1,0 +1,74 @@
+"""What each finished span adds to the metrics. Derived from the span, so that both are counted once or not at all."""
+
+from collections.abc import Iterator
+
+from hooktrace.tracing import metrics
+from hooktrace.tracing.metrics import Count
+from hooktrace.tracing.spans import SECOND, Attributes, Span
+
+
+def number(attributes: Attributes, name: str) -> float:
+    value = attributes.get(name, 0)
+    return 0 if isinstance(value, str) else value
+
+
+def failure_reason(turn: Span) -> str:
+    # The client reports an overloaded API as server_error.
+    is_overloaded = turn.attributes.get("http.response.status_code") == 529
+    return "overloaded" if is_overloaded else str(turn.attributes["error.type"])
+
+
+def phase_seconds(turn: Span) -> dict[str, float]:
+    times = {phase: number(turn.attributes, f"hooktrace.time.{phase}_seconds") for phase in metrics.PHASES}
+    return {phase: seconds for phase, seconds in times.items() if seconds}
+
+
+def working_seconds(tool: Span) -> float:
+    return max(0, tool.seconds - number(tool.attributes, "hooktrace.tool.wait_ms") / 1000)
+
+
+def increments(span: Span) -> Iterator[Count]:
+    exemplar, attributes = (span.trace, span.id, span.end), span.attributes
+    match span.kind:
+        case "session" | "resume" if "hooktrace.session.continues" not in attributes:
+            is_resume = span.kind == "resume" or "hooktrace.session.resumed" in attributes
+            yield Count((metrics.RESUMES if is_resume else metrics.SESSIONS).name, (span.outcome,))
+        case "turn":
+            yield Count(metrics.TURNS.name, (span.outcome,))
+            yield Count(metrics.TURN_TIME.name, (span.outcome,), span.seconds, exemplar)
+            for phase, seconds in phase_seconds(span).items():
+                yield Count(metrics.TIME.name, (phase,), seconds)
+            if span.outcome == "error":
+                yield Count(metrics.STOP_FAILURES.name, (failure_reason(span),))
+                yield Count(metrics.LAST_FAILURE.name, (failure_reason(span),), span.end / SECOND)
+        case "tool":
+            yield Count(metrics.TOOL_CALLS.name, (span.subject, span.outcome))
+            if span.outcome != "denied":
+                yield Count(metrics.TOOL_TIME.name, (span.subject,), working_seconds(span), exemplar)
+            if server := attributes.get("hooktrace.mcp.server"):
+                yield Count(metrics.MCP_CALLS.name, (str(server), span.outcome))
+        case "wait":
+            yield Count(metrics.WAIT_TIME.name, (str(attributes["hooktrace.wait.reason"]),), span.seconds, exemplar)
+        case "model":
+            yield from _of_model(span)
+
+
+def _of_model(span: Span) -> Iterator[Count]:
+    assert span.usage
+    model, agent, attributes = span.subject, span.agent or "main", span.attributes
+    for token_type, tokens in span.usage.by_type().items():
+        yield Count(metrics.TOKENS.name, (model, token_type), tokens)
+    yield Count(metrics.AGENT_TOKENS.name, (agent,), span.usage.context + span.usage.output)
+    if span.cost is None:
+        yield Count(metrics.UNPRICED.name, (model,))
+    else:
+        yield Count(metrics.COST.name, (model, span.origin.project or "unknown"), span.cost)
+        yield Count(metrics.AGENT_COST.name, (agent,), span.cost)
+    exemplar = (span.trace, span.id, span.end)
+    if "gen_ai.response.id" in attributes:
+        yield Count(metrics.MODEL_TIME.name, (model,), span.seconds, exemplar)
+    if window := number(attributes, "hooktrace.context.window"):
+        yield Count(metrics.CONTEXT_FILL.name, (model,), span.usage.context / window, exemplar)
+    if cause := attributes.get("hooktrace.cache_miss.cause"):
+        yield Count(metrics.MISS_TOKENS.name, (str(cause),), number(attributes, "hooktrace.cache_miss.tokens"))
+        yield Count(metrics.MISS_COST.name, (str(cause),), number(attributes, "hooktrace.cache_miss.cost_usd"))

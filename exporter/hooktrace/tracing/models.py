@@ -1,0 +1,158 @@
+"""`model` spans: one for each API response, and one for usage that only the client's own totals show."""
+
+from hooktrace.tracing import runs
+from hooktrace.tracing.metrics import RETRIES, Count
+from hooktrace.tracing.observations import Reported, Requested, Responded, Retried
+from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Span
+from hooktrace.tracing.state import GRACE, Fold, Lane, ModelCall, Process, Run
+from hooktrace.tracing.timeline import MODEL, RETRY
+from hooktrace.tracing.usage import Usage
+
+
+def requested(fold: Fold, seen: Requested) -> None:
+    session = fold.session
+    lane = session.lane(seen.agent)
+    if seen.model and not seen.agent:
+        session.model = seen.model
+    # The request's row may be written after its response's.
+    if lane.call and lane.call.response.ref == seen.ref:
+        lane.call.start = min(lane.call.end, max(lane.call.start, seen.at))
+    else:
+        lane.request_ref, lane.request_at = seen.ref, seen.at
+
+
+def take_response(fold: Fold, seen: Responded) -> Run | None:
+    """Returns the run that the response belongs to, unless it was counted before."""
+    session = fold.session
+    lane = session.lane(seen.agent)
+    call = lane.call
+    if call and call.response.id == seen.id:
+        # Every row repeats the usage, and early ones may hold a smaller output count.
+        if seen.usage.output >= call.response.usage.output:
+            call.response = seen
+        if seen.at > call.end:
+            call.end = seen.at
+        return runs.working_run(fold, seen)
+    if seen.id in session.finished:
+        return None
+    finish_call(fold, lane)
+    run = runs.working_run(fold, seen)
+    start = lane.request_at if seen.ref and lane.request_ref == seen.ref else lane.ready_at
+    start = min(seen.at, max(start, lane.retry_until, run.start))
+    lane.call = ModelCall(seen, run.trace, run.id, run.label, start, seen.at)
+    lane.retry_at = lane.retry_until = 0
+    if run.done:
+        lane.call.due = session.remind(session.last + GRACE)
+    if not seen.agent:
+        session.model = seen.model
+    return run
+
+
+def retried(fold: Fold, seen: Retried) -> None:
+    session = fold.session
+    key = f"retry/{seen.agent}/{seen.at}/{seen.attempt}"
+    if key in session.finished:
+        return
+    session.remember(key)
+    run, lane = runs.working_run(fold, seen), session.lane(seen.agent)
+    attributes: Attributes = {
+        "hooktrace.retry.attempt": seen.attempt,
+        "hooktrace.retry.delay_ms": seen.delay // MILLISECOND,
+    }
+    if seen.status:
+        attributes["http.response.status_code"] = seen.status
+    if not run.done:
+        fold.note(run, Event("api_retry", seen.at, attributes))
+        began = max(lane.ready_at, lane.request_at, lane.retry_until) or seen.at
+        runs.spend(session, seen.agent, RETRY, min(began, seen.at), seen.at + seen.delay)
+        run.awaits_model = True
+        lane.retry_at, lane.retry_until = lane.retry_at or seen.at, seen.at + seen.delay
+    # Counted now, not with the turn, because retries are the early warning.
+    fold.count(seen.at, Count(RETRIES.name, (session.model or "unknown", str(seen.status or "none"))))
+
+
+def finish_call(fold: Fold, lane: Lane) -> None:
+    call, lane.call = lane.call, None
+    if not call:
+        return
+    session, response = fold.session, call.response
+    session.remember(response.id)
+    if call.end > lane.ready_at:
+        lane.ready_at = call.end
+    runs.spend(session, response.agent, MODEL, call.start, call.end)
+    attributes: Attributes = {"gen_ai.response.id": response.id}
+    if response.request_id:
+        attributes["request_id"] = response.request_id
+    if response.stop_reason:
+        attributes["hooktrace.stop_reason"] = response.stop_reason
+    if response.fast:
+        attributes["hooktrace.speed"] = "fast"
+    _emit(fold, call, response.id, response.model, response.usage, attributes)
+    for number, (model, usage) in enumerate(response.advisors or ()):
+        _emit(fold, call, f"{response.id}/advisor/{number}", model, usage, {"hooktrace.advisor": True})
+
+
+def _emit(fold: Fold, call: ModelCall, key: str, model: str, usage: Usage, attributes: Attributes) -> None:
+    session, response = fold.session, call.response
+    is_response = key == response.id
+    cost = None
+    if card := fold.rules.price(model, is_response and response.fast, call.end):
+        # A remainder sums several calls, so its size says nothing of the long-context tier.
+        rates = card.rates(0 if "hooktrace.unattributed" in attributes else usage.context)
+        cost = rates.cost(usage)
+    if is_response:
+        window = (0 if response.agent else session.context_window) or (card.context_window if card else 0)
+        if window:
+            attributes["hooktrace.context.window"] = window
+        if response.cache_miss:
+            cause, tokens = response.cache_miss
+            attributes["hooktrace.cache_miss.cause"], attributes["hooktrace.cache_miss.tokens"] = cause, tokens
+            if card:
+                attributes["hooktrace.cache_miss.cost_usd"] = rates.rebuild_cost(tokens, usage)
+    (session.accounted.get(model) or session.accounted.setdefault(model, Usage())).add(usage)
+    for scope in fold.open_scopes(response.agent, call.parent):
+        scope.usage.add(usage)
+        scope.model_calls += is_response
+        if cost is None:
+            scope.unpriced_calls += 1
+        else:
+            scope.cost += cost
+    fold.emit(
+        Span(
+            kind="model",
+            subject=model,
+            trace=call.trace,
+            id=session.span_id(key),
+            parent=call.parent,
+            start=call.start,
+            end=call.end,
+            outcome="ok",
+            origin=session.origin,
+            agent=call.agent_type,
+            attributes=attributes,
+            usage=usage,
+            cost=cost,
+        )
+    )
+
+
+def reported(fold: Fold, seen: Reported) -> None:
+    # Settled only when the process closes: a subagent's rows may still be unread.
+    fold.session.reported, fold.session.exited_at = seen.usage, seen.at
+
+
+def emit_remainder(fold: Fold, process: Process, at: int) -> None:
+    """Compaction and title calls have no row of their own."""
+    session = fold.session
+    totals, session.reported = session.reported, {}
+    for model, total in totals.items():
+        accounted = session.accounted.setdefault(model, Usage())
+        rest = total.beyond(accounted)
+        if session.inherits and not session.has_baseline:
+            # A fork's totals include its parent's, and nothing says how much that is.
+            accounted.add(rest)
+        elif rest != Usage():
+            call = ModelCall(Responded(at, "", False, "", model, rest), process.trace, process.id, "", at, at)
+            key = f"remainder/{process.id}/{model}"
+            _emit(fold, call, key, model, rest, {"hooktrace.unattributed": True})
+    session.has_baseline |= bool(totals)

@@ -1,0 +1,216 @@
+"""The vocabulary in which hooks, transcripts and reconcile speak to the fold."""
+
+from msgspec import Struct
+
+from hooktrace.tracing.spans import Attributes, Content, Outcome
+from hooktrace.tracing.usage import Usage
+
+
+class Client(Struct, frozen=True, array_like=True, gc=False):
+    """One Claude Code process. All but the pid are empty where there is no /proc."""
+
+    pid: int
+    started: str = ""
+    container: str = ""
+    """When pid 1 started, which differs between pid namespaces."""
+    boot: str = ""
+    host: str = ""
+
+
+class Observation(Struct, gc=False):
+    at: int
+    agent: str
+    """The subagent's id, or "" for the main conversation."""
+    hook: bool
+    """From a hook, not from the transcript."""
+
+
+class Heard(Observation):
+    """A hook ran. Comes before whatever else it says."""
+
+    client: Client
+    project: str = ""
+    traceparent: str = ""
+    tags: tuple[tuple[str, str], ...] = ()
+    model: str = ""
+    context_window: int = 0
+
+
+class Started(Heard):
+    source: str = "startup"
+
+
+class Ended(Observation):
+    client: Client
+    reason: str
+
+
+class Located(Observation):
+    """What transcript rows say of their surroundings."""
+
+    project: str
+    branch: str
+    version: str
+
+
+class Prompted(Observation):
+    prompt_id: str
+    source: str = ""
+    content: Content | None = None
+
+
+class CommandTyped(Observation):
+    """A slash command, which is a turn only if the model then answers."""
+
+    prompt_id: str
+    name: str
+
+
+class Stopped(Observation):
+    """A turn or subagent says that it is done. Another hook may still refuse that."""
+
+    content: Content | None = None
+
+
+class StopRefused(Observation):
+    pass
+
+
+class StopConfirmed(Observation):
+    pass
+
+
+class Failed(Observation):
+    reason: str
+    status: int = 0
+    content: Content | None = None
+
+
+class Interrupted(Observation):
+    reason: str = ""
+
+
+class Requested(Observation):
+    ref: str
+    model: str
+
+
+class Responded(Observation):
+    """One row of an API response."""
+
+    id: str
+    model: str
+    usage: Usage
+    stop_reason: str = ""
+    request_id: str = ""
+    ref: str = ""
+    fast: bool = False
+    cache_miss: tuple[str, int] | None = None
+    advisors: list[tuple[str, Usage]] | None = None
+    content: Content | None = None
+
+
+class Retried(Observation):
+    status: int
+    attempt: int
+    delay: int
+
+
+class Reported(Observation):
+    """The client's own cumulative usage by model, written as it exits."""
+
+    usage: dict[str, Usage]
+
+
+class Copied(Observation):
+    """Rows that another session made were passed over."""
+
+
+class ToolStarted(Observation):
+    id: str
+    name: str
+    fingerprint: int = 0
+    server: str = ""
+    skill: str = ""
+    content: Content | None = None
+
+
+class ToolEnded(Observation):
+    id: str
+    outcome: Outcome
+    execution_ms: float | None = None
+    error_type: str = ""
+    by_person: bool | None = None
+    """Whether a person decided on the permission, where the transcript says so."""
+    content: Content | None = None
+
+
+class BatchEnded(Observation):
+    calls: list[tuple[str, str]]
+    """Each call's id and tool."""
+
+
+class WaitBegan(Observation):
+    """Neither a permission request nor an MCP server's question has a call id."""
+
+    reason: str
+    tool: str = ""
+    fingerprint: int = 0
+    server: str = ""
+
+
+class WaitEnded(Observation):
+    id: str = ""
+    server: str = ""
+
+
+class AgentStarted(Observation):
+    type: str
+
+
+class AgentLinked(Observation):
+    """Ties the subagent `child` to the tool call that started it."""
+
+    child: str
+    call_id: str
+    type: str = ""
+    background: bool = False
+
+
+class Compacting(Observation):
+    trigger: str
+
+
+class Compacted(Observation):
+    trigger: str
+    tokens_before: int = 0
+    tokens_after: int = 0
+    duration: int = 0
+
+
+class Noted(Observation):
+    """Any other event."""
+
+    name: str
+    attributes: Attributes = {}
+
+
+class Excluded(Observation):
+    """The session has entered a project that the user keeps out."""
+
+
+class TimePassed(Observation):
+    pass
+
+
+class Flushed(Observation):
+    """Someone waits for the spans, so whatever has ended is final now."""
+
+
+class ClientGone(Observation):
+    client: Client
+    cause: str = "process_gone"
+
+
+class TranscriptEnded(Observation):
+    pass

@@ -1,0 +1,87 @@
+"""Finished spans, as they are stored. Times are nanoseconds since the epoch."""
+
+import re
+from hashlib import blake2b
+from typing import Literal
+
+from msgspec import Struct
+
+from hooktrace.tracing.usage import Usage
+
+MILLISECOND = 1_000_000
+SECOND = 1_000_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+
+Kind = Literal["session", "resume", "turn", "model", "tool", "wait", "agent"]
+Outcome = Literal["ok", "error", "denied", "interrupted", "orphaned"]
+Attributes = dict[str, str | bool | int | float]
+Content = dict[str, str]
+"""Captured text by its class in `[capture]`. Empty unless the user asked."""
+
+
+class Event(Struct, array_like=True, gc=False):
+    name: str
+    at: int
+    attributes: Attributes = {}
+    content: Content | None = None
+
+
+class Origin(Struct, array_like=True, frozen=True, gc=False):
+    """What every span of a session carries at the time."""
+
+    project: str = ""
+    branch: str = ""
+    tags: tuple[tuple[str, str], ...] = ()
+
+
+class Span(Struct, array_like=True, gc=False):
+    """Stored as an array: a new field goes last, with a default."""
+
+    kind: Kind
+    subject: str
+    """The model, tool or agent type; for a wait, the tool."""
+    trace: str
+    id: int
+    parent: int
+    """0 for a root."""
+    start: int
+    end: int
+    outcome: Outcome
+    origin: Origin
+    agent: str
+    """The type of the subagent that this ran in, if any."""
+    attributes: Attributes
+    events: list[Event] | None = None
+    content: Content | None = None
+    usage: Usage | None = None
+    """A model call's own; on turns, agents and sessions the total below them."""
+    cost: float | None = None
+    links: list[tuple[str, int]] | None = None
+
+    @property
+    def seconds(self) -> float:
+        return (self.end - self.start) / SECOND
+
+
+def stable_id(text: str) -> int:
+    """A positive 63-bit number, which suits both OTLP and SQLite."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1 or 1
+
+
+def trace_id(text: str) -> str:
+    """A UUID without its dashes; for any other text, a hash."""
+    digits = text.replace("-", "").lower()
+    is_uuid = re.fullmatch("[0-9a-f]{32}", digits) and digits.strip("0")
+    return digits if is_uuid else blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+class Activity(Struct, frozen=True):
+    """What an open session is doing now."""
+
+    state: Literal["model", "tool", "waiting", "retrying", "idle"]
+    since: int
+    detail: str = ""
+    """A tool's name, a subagent's type, "prompt" just after one, or "compaction"."""
+    reason: str = ""
+    """Of a wait: permission or question."""

@@ -1,0 +1,289 @@
+"""What the fold remembers of a session. It is saved with every commit, so nothing here grows with its length."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from hooktrace.tracing.metrics import DROPPED, Count
+from hooktrace.tracing.observations import Client, Responded
+from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
+from hooktrace.tracing.timeline import Timeline
+from hooktrace.tracing.usage import PriceCard, Usage
+
+NEVER = 2**63 - 1
+# How long something that has ended waits for what the other source has to add.
+GRACE = SECOND // 2
+MAX_EVENTS = 256
+MAX_REMEMBERED = 4096
+
+
+class Scope(Struct, kw_only=True, omit_defaults=True):
+    """An unfinished span that has children."""
+
+    trace: str
+    id: int
+    parent: int
+    start: int
+    end: int = 0
+    due: int = NEVER
+    done: bool = False
+    attributes: Attributes = {}
+    events: list[Event] = []
+    usage: Usage = field(default_factory=Usage)
+    cost: float = 0.0
+    model_calls: int = 0
+    tool_calls: int = 0
+    unpriced_calls: int = 0
+
+    def totals(self) -> Attributes:
+        totals: Attributes = {
+            "hooktrace.total.model_calls": self.model_calls,
+            "hooktrace.total.tool_calls": self.tool_calls,
+        }
+        if self.unpriced_calls:
+            totals["hooktrace.total.unpriced_calls"] = self.unpriced_calls
+        return totals
+
+
+class Process(Scope, kw_only=True):
+    """A `session` or `resume` span."""
+
+    links: list[tuple[str, int]] = []
+    turns: int = 0
+    resumed: bool = False
+
+
+class Failure(Struct):
+    at: int
+    reason: str
+    status: int
+    in_hook: bool
+    in_transcript: bool
+    content: Content | None = None
+
+
+class Run(Scope, kw_only=True):
+    """A turn or a subagent: both call the model and tools until they stop."""
+
+    agent: str = ""
+    type: str = ""
+    last: int = 0
+    outcome: Outcome = "ok"
+    in_hook: bool = False
+    in_transcript: bool = False
+    ended_by_hook: bool = False
+    awaits_model: bool = True
+    failure: Failure | None = None
+    content: Content = {}
+    prompt_id: str = ""
+    timeline: Timeline = field(default_factory=Timeline)
+
+    @property
+    def label(self) -> str:
+        return self.type or ("subagent" if self.agent else "")
+
+
+class AgentLink(Struct):
+    call_id: str
+    type: str
+    background: bool
+    seen: bool = False
+    """The call has a span, so it can be a parent."""
+
+
+class Wait(Struct):
+    reason: str
+    start: int
+    end: int = 0
+
+
+class ToolCall(Struct, omit_defaults=True):
+    id: str
+    name: str
+    """Empty for a tool that the user excludes, which takes time but has no span."""
+    agent: str
+    agent_type: str
+    trace: str
+    parent: int
+    start: int
+    in_hook: bool
+    fingerprint: int = 0
+    server: str = ""
+    skill: str = ""
+    end: int = 0
+    due: int = NEVER
+    outcome: Outcome = "ok"
+    certainty: int = 0
+    error_type: str = ""
+    execution_ms: float | None = None
+    waits: list[Wait] = []
+    approved_at: int = 0
+    by_person: bool | None = None
+    content: Content | None = None
+
+    @property
+    def waiting(self) -> Wait | None:
+        return self.waits[-1] if self.waits and not self.waits[-1].end and not self.end else None
+
+
+class ModelCall(Struct):
+    response: Responded
+    trace: str
+    parent: int
+    agent_type: str
+    start: int
+    end: int
+    due: int = NEVER
+
+
+class Lane(Struct, omit_defaults=True):
+    """The requests of one transcript file, which follow one another."""
+
+    call: ModelCall | None = None
+    ready_at: int = 0
+    request_ref: str = ""
+    request_at: int = 0
+    retry_at: int = 0
+    retry_until: int = 0
+
+
+class Compaction(Struct, omit_defaults=True):
+    trigger: str
+    start: int
+    end: int = 0
+    due: int = NEVER
+    agent: str = ""
+    in_hook: bool = False
+    in_transcript: bool = False
+    tokens_before: int = 0
+    tokens_after: int = 0
+
+
+class Attached(Struct):
+    client: Client
+    since: int
+    last: int
+
+
+class Session(Struct, omit_defaults=True):
+    id: str
+    origin: Origin = Origin()
+    version: str = ""
+    model: str = ""
+    context_window: int = 0
+    traceparent: str = ""
+    excluded: bool = False
+    live_since: int = NEVER
+    """The first hook. What ended earlier is history."""
+    has_transcript: bool = False
+    last: int = 0
+    due: int = NEVER
+
+    clients: list[Attached] = []
+    speaker: Client | None = None
+    resuming_since: int = 0
+    process: Process | None = None
+    root: tuple[str, int] = ("", 0)
+    trace_start: int = 0
+    trace_spans: int = 0
+
+    turn: Run | None = None
+    previous_turn: Run | None = None
+    command: tuple[int, str, str] | None = None
+    """Time, prompt id and name of a slash command that may yet become a turn."""
+    agents: dict[str, Run] = {}
+    past_agents: dict[str, Run] = {}
+    links: dict[str, AgentLink] = {}
+    lanes: dict[str, Lane] = {}
+    tools: dict[str, ToolCall] = {}
+    compactions: list[Compaction] = []
+    last_compaction: Compaction | None = None
+    finished: dict[str, None] = {}
+    """The client's ids of recent spans, oldest first: the other source may still mention them."""
+
+    accounted: dict[str, Usage] = {}
+    reported: dict[str, Usage] = {}
+    exited_at: int = 0
+    inherits: bool = False
+    has_baseline: bool = False
+
+    @property
+    def open_process(self) -> Process | None:
+        return self.process if self.process and not self.process.done else None
+
+    @property
+    def open_turn(self) -> Run | None:
+        return self.turn if self.turn and not self.turn.done else None
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.open_process or self.clients or self.due != NEVER)
+
+    def open_run(self, agent: str) -> Run | None:
+        return self.agents.get(agent) if agent else self.open_turn
+
+    def lane(self, agent: str) -> Lane:
+        return self.lanes.get(agent) or self.lanes.setdefault(agent, Lane())
+
+    def span_id(self, key: str) -> int:
+        return stable_id(f"{self.id}/{key}")
+
+    def remind(self, due: int) -> int:
+        if due < self.due:
+            self.due = due
+        return due
+
+    def remember(self, key: str) -> None:
+        self.finished[key] = None
+        if len(self.finished) > MAX_REMEMBERED:
+            self.forget_all_but(MAX_REMEMBERED // 2)
+
+    def forget_all_but(self, count: int) -> None:
+        if len(self.finished) > 2 * count - 1:
+            self.finished = dict.fromkeys(list(self.finished)[-count:])
+
+
+class Rules(NamedTuple):
+    price: Callable[[str, bool, int], PriceCard | None] = lambda model, fast, at: None
+    hides_tool: Callable[[str], bool] = lambda name: False
+    trace_spans: int = 2500
+    trace_age: int = 12 * HOUR
+    nests_under_traceparent: bool = False
+
+
+class Fold:
+    """A session's state, with the spans and increments that the observations so far have finished."""
+
+    __slots__ = ("counts", "rules", "session", "spans")
+
+    def __init__(self, session: Session, rules: Rules) -> None:
+        self.session, self.rules = session, rules
+        self.spans: list[Span] = []
+        self.counts: list[Count] = []
+
+    def emit(self, span: Span) -> None:
+        self.session.trace_spans += 1
+        self.spans.append(span)
+
+    def count(self, at: int, count: Count) -> None:
+        if at >= self.session.live_since:
+            self.counts.append(count)
+
+    def note(self, scope: Scope, event: Event, essential: bool = False) -> None:
+        if essential or len(scope.events) < MAX_EVENTS:
+            scope.events.append(event)
+        else:
+            self.count(event.at, Count(DROPPED.name, ("span_events",)))
+
+    def open_scopes(self, agent: str, parent: int) -> list[Scope]:
+        """The unfinished spans whose totals include a child of `parent`."""
+        session = self.session
+        scopes: list[Scope] = [process] if (process := session.open_process) else []
+        turn = session.open_turn
+        if run := session.agents.get(agent):
+            scopes.append(run)
+            parent = run.parent
+        if turn and turn.id == parent:
+            scopes.append(turn)
+        return scopes

@@ -1,0 +1,157 @@
+"""`tool` spans. Hooks own their times and outcomes; the transcript fills in what no hook reported."""
+
+from hooktrace.tracing import runs, waits
+from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted
+from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Outcome, Span
+from hooktrace.tracing.state import GRACE, NEVER, Fold, ToolCall
+from hooktrace.tracing.timeline import TOOL
+
+# How surely each source knows an outcome.
+FROM_BATCH, FROM_TRANSCRIPT, FROM_HOOK = 1, 2, 3
+
+
+def started(fold: Fold, seen: ToolStarted) -> None:
+    session = fold.session
+    call = session.tools.get(seen.id)
+    if not call:
+        if seen.id in session.finished:
+            return
+        run = runs.working_run(fold, seen)
+        name = "" if fold.rules.hides_tool(seen.name) else seen.name
+        call = ToolCall(seen.id, name, seen.agent, run.label, run.trace, run.id, seen.at, False)
+        session.tools[seen.id] = call
+    if seen.hook and not call.in_hook:
+        call.in_hook, call.start, call.fingerprint = True, seen.at, seen.fingerprint
+    elif not call.in_hook and seen.at < call.start:
+        call.start = seen.at
+    if call.name:
+        call.server, call.skill = seen.server or call.server, seen.skill or call.skill
+    if seen.content and call.name:
+        call.content = seen.content | (call.content or {})
+
+
+def ended(fold: Fold, seen: ToolEnded) -> None:
+    session = fold.session
+    if not seen.hook:
+        lane = session.lane(seen.agent)
+        if seen.at > lane.ready_at:
+            lane.ready_at = seen.at
+    call = session.tools.get(seen.id)
+    if not call:
+        return
+    if seen.by_person is not None:
+        call.by_person = seen.by_person
+    if seen.content and call.name:
+        call.content = seen.content | (call.content or {})
+    if run := session.open_run(call.agent):
+        run.awaits_model, run.last = True, max(run.last, seen.at)
+    if seen.hook:
+        call.execution_ms = seen.execution_ms
+        _end(fold, call, seen.at, seen.outcome, FROM_HOOK, seen.error_type)
+    else:
+        _end(fold, call, seen.at, _outcome_from_transcript(call, seen), FROM_TRANSCRIPT, seen.error_type)
+        if seen.at < session.live_since:
+            finish(fold, call)
+
+
+def _outcome_from_transcript(call: ToolCall, seen: ToolEnded) -> Outcome:
+    if seen.outcome == "denied" and seen.by_person and (call.approved_at or (call.in_hook and not call.waits)):
+        # Esc on a running tool leaves the same row as a refusal.
+        return "interrupted"
+    if seen.outcome == "error" and call.in_hook and not seen.error_type:
+        # A call that ran and failed would have had a Post event, so another hook has blocked this one.
+        return "denied"
+    return seen.outcome
+
+
+def batch_ended(fold: Fold, seen: BatchEnded) -> None:
+    for call_id, name in seen.calls:
+        started(fold, ToolStarted(seen.at, seen.agent, False, call_id, name))
+        if call := fold.session.tools.get(call_id):
+            # With no Post event, a call was denied; with no PreToolUse either, it was not valid.
+            _end(fold, call, seen.at, "denied" if call.in_hook else "error", FROM_BATCH, "invalid_call")
+
+
+def _end(fold: Fold, call: ToolCall, at: int, outcome: Outcome, certainty: int, error_type: str) -> None:
+    if certainty > call.certainty:
+        call.end, call.outcome, call.certainty, call.error_type = at, outcome, certainty, error_type
+        if call.due == NEVER:
+            call.due = fold.session.remind(at + GRACE)
+
+
+def finish_all(fold: Fold, agent: str, at: int, run_outcome: Outcome) -> None:
+    for call in [call for call in fold.session.tools.values() if call.agent == agent]:
+        if not call.end:
+            call.outcome = _outcome_without_result(call, run_outcome)
+            call.end = at
+        finish(fold, call)
+
+
+def _outcome_without_result(call: ToolCall, run_outcome: Outcome) -> Outcome:
+    if run_outcome == "orphaned":
+        return "orphaned"
+    return "denied" if call.waiting or (run_outcome == "ok" and call.in_hook) else "interrupted"
+
+
+def finish(fold: Fold, call: ToolCall) -> None:
+    session = fold.session
+    del session.tools[call.id]
+    session.remember(call.id)
+    if call.end < call.start:
+        call.end = call.start
+    runs.spend(session, call.agent, TOOL, call.start, call.end)
+    hidden = not call.name
+    if session.links:
+        _release_agents(fold, call, hidden)
+    if hidden:
+        return
+    span_id = session.span_id(call.id)
+    waited = waits.emit(fold, call, span_id)
+    if call.execution_ms is None:
+        call.execution_ms = 0 if call.outcome == "denied" else (call.end - call.start - waited) // MILLISECOND
+    attributes: Attributes = {"gen_ai.tool.call.id": call.id, "hooktrace.tool.execution_ms": round(call.execution_ms)}
+    if waited:
+        attributes["hooktrace.tool.wait_ms"] = waited // MILLISECOND
+    if server := waits.server_of(call):
+        attributes["hooktrace.mcp.server"] = server
+    # Until the call has succeeded, the name is only text that the model wrote.
+    if call.skill and call.outcome == "ok":
+        attributes["hooktrace.skill.name"] = call.skill
+    events = None
+    error_text = call.content.pop("errors", "") if call.content else ""
+    if call.outcome == "error":
+        attributes["error.type"] = error_type = call.error_type or "tool_error"
+        events = [
+            Event("tool_failure", call.end, {"error.type": error_type}, {"errors": error_text} if error_text else None)
+        ]
+    for scope in fold.open_scopes(call.agent, call.parent):
+        scope.tool_calls += 1
+    fold.emit(
+        Span(
+            kind="tool",
+            subject=call.name,
+            trace=call.trace,
+            id=span_id,
+            parent=call.parent,
+            start=call.start,
+            end=call.end,
+            outcome=call.outcome,
+            origin=session.origin,
+            agent=call.agent_type,
+            attributes=attributes,
+            events=events,
+            content=call.content,
+        )
+    )
+
+
+def _release_agents(fold: Fold, call: ToolCall, hidden: bool) -> None:
+    session = fold.session
+    for agent, link in session.links.items():
+        if link.call_id == call.id:
+            link.seen = not hidden
+            # A foreground subagent cannot outlive its call, though an interrupted one has no SubagentStop.
+            run = session.agents.get(agent)
+            if run and not link.background and not run.end:
+                run.end, run.outcome = call.end, "interrupted" if call.outcome == "denied" else call.outcome
+                run.due = session.remind(call.end + GRACE)

@@ -1,0 +1,1 @@
+"""What the daemon serves on its port: /metrics and the web view."""

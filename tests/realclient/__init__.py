@@ -1,0 +1,1 @@
+"""Drives the real Claude Code binary in a scratch home, against a scripted API on loopback."""
