@@ -1,39 +1,80 @@
-"""Routes, and the checks that come before them."""
+"""Routes, and which checks come before each."""
 
-import hmac
 import time
 from contextlib import closing
-from urllib.parse import urlsplit
+from pathlib import Path
 from wsgiref.types import WSGIApplication
 
+from msgspec import json
 from werkzeug import Request, Response
-from werkzeug.exceptions import Forbidden, NotFound, Unauthorized
+from werkzeug.exceptions import BadRequest, HTTPException, MethodNotAllowed, NotFound
 
-from hooktrace.config import Config, is_loopback
+from hooktrace.config import Config
 from hooktrace.delivery import exposition, snapshot
 from hooktrace.delivery.resource import constant_labels
+from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database
+from hooktrace.web import guards
+
+STATIC = Path(__file__).with_name("static")
+# Not from `mimetypes`, whose answers vary by machine: a browser refuses a module of the wrong type.
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def create(home: Home, config: Config) -> WSGIApplication:
-    def require_token(request: Request) -> None:
-        given = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not hmac.compare_digest(given.encode(), home.token.read_bytes()):
-            raise Unauthorized
+    # A request's path is only ever a key here, never part of a file's name.
+    files = {f"/{file.name}": file for file in STATIC.iterdir() if file.suffix in MEDIA_TYPES}
+    files["/"] = STATIC / "index.html"
 
-    @Request.application
-    def application(request: Request) -> Response:
-        # A page elsewhere can point its own name at 127.0.0.1.
-        if not is_loopback(urlsplit(f"//{request.host}").hostname or ""):
-            raise Forbidden
-        if request.path != "/metrics":
-            raise NotFound
+    def metrics(request: Request) -> Response:
         if config.metrics_token:
-            require_token(request)
+            guards.require_token(request, home)
         with closing(database.connect(home)) as db:
             values = snapshot.take(db, home, time.time_ns())
         body, content_type = exposition.render(values, constant_labels(config), request.headers.get("Accept", ""))
         return Response(body, content_type=content_type)
 
+    def data(request: Request) -> Response:
+        # A daemon that is only scraped stays smaller without the reports.
+        from hooktrace.web.pages import ROUTES
+
+        guards.require_own_page(request)
+        guards.require_token(request, home)
+        if request.path not in ROUTES:
+            raise NotFound
+        try:
+            with closing(database.connect(home)) as db:
+                return _json(ROUTES[request.path](db, request.args))
+        except HooktraceError as error:
+            raise BadRequest(str(error)) from None
+
+    def web_view(request: Request) -> Response:
+        if request.method not in ("GET", "HEAD"):
+            raise MethodNotAllowed(["GET", "HEAD"])
+        if request.path.startswith("/api/"):
+            return data(request)
+        if file := files.get(request.path):
+            return Response(file.read_bytes(), mimetype=MEDIA_TYPES[file.suffix])
+        raise NotFound
+
+    @Request.application
+    def application(request: Request) -> Response:
+        guards.require_loopback_host(request)
+        if request.path == "/metrics":
+            return metrics(request)
+        if not config.web:
+            raise NotFound("The web view is turned off.")
+        try:
+            response = web_view(request)
+        except HTTPException as refusal:
+            response = _json({"error": refusal.description}, refusal.code)
+            response.headers.extend(header for header in refusal.get_headers() if header[0] != "Content-Type")
+        response.headers.update(guards.HEADERS)
+        return response
+
     return application
+
+
+def _json(value: object, status: int | None = None) -> Response:
+    return Response(json.encode(value), status, mimetype="application/json")

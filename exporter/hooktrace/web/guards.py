@@ -1,0 +1,60 @@
+"""Who may ask, and what a browser may do with the answer."""
+
+import hmac
+from urllib.parse import urlsplit
+
+from werkzeug import Request
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from hooktrace.config import is_loopback
+from hooktrace.home import Home
+
+POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    # With these two the browser refuses to turn any string into markup.
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+HEADERS = {
+    "Content-Security-Policy": "; ".join(POLICY),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def require_loopback_host(request: Request) -> None:
+    """A page elsewhere can point its own name at 127.0.0.1. Any port will do, so that a forwarded one works."""
+    try:
+        name = urlsplit(f"//{request.host}").hostname
+    except ValueError:
+        name = None
+    if not is_loopback(name or ""):
+        raise Forbidden
+
+
+def require_own_page(request: Request) -> None:
+    """Programs other than browsers send neither header."""
+    own = f"{request.scheme}://{request.host}"
+    site = request.headers.get("Sec-Fetch-Site", "none")
+    if request.headers.get("Origin", own) != own or site not in ("same-origin", "none"):
+        raise Forbidden("Only the web view's own page may ask.")
+
+
+def require_token(request: Request, home: Home) -> None:
+    given = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    try:
+        token = home.token.read_bytes()
+    except FileNotFoundError:
+        token = b""
+    if not token or not hmac.compare_digest(given.encode(), token):
+        raise Unauthorized("The token is missing or wrong. `hooktrace ui` gives the address with it.")

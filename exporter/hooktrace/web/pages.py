@@ -1,0 +1,111 @@
+"""The data of each page. Times are milliseconds, because nanoseconds exceed JavaScript's exact integers."""
+
+import time
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import asdict
+
+from hooktrace.errors import HooktraceError
+from hooktrace.reports import report, traces
+from hooktrace.reports.period import Period
+from hooktrace.reports.usage import GROUPINGS
+from hooktrace.store import sessions
+from hooktrace.store.database import Database, transaction
+from hooktrace.store.sessions import Summary
+from hooktrace.tracing.spans import MILLISECOND
+from hooktrace.web import waterfall
+
+Query = Mapping[str, str]
+Data = dict[str, object]
+RECENT, PAGE_SIZE, LARGEST_GROUPS = 5, 50, 200
+
+
+def live(db: Database, _: Query) -> Data:
+    with transaction(db, "DEFERRED"):
+        running = sessions.running(db)
+        latest = sessions.search(db, limit=len(running) + RECENT)
+    return {
+        "now": time.time_ns() // MILLISECOND,
+        "open": [_summary(one) for one in running],
+        "recent": [_summary(one) for one in latest if not one.activity][:RECENT],
+    }
+
+
+def history(db: Database, query: Query) -> Data:
+    page = query.get("page", "1")
+    if not (page.isdecimal() and len(page) < 10 and int(page)):
+        raise HooktraceError(f"{page!r} is not a page number.")
+    offset = (int(page) - 1) * PAGE_SIZE
+    found = sessions.search(
+        db,
+        text=query.get("text", "").strip(),
+        project=query.get("project", ""),
+        outcome=query.get("outcome", ""),
+        since=Period.parse(query.get("since")).since,
+        limit=PAGE_SIZE + 1,
+        offset=offset,
+    )
+    projects = db.execute("SELECT DISTINCT project FROM sessions WHERE start AND project != '' ORDER BY 1")
+    return {
+        "sessions": [_summary(one) for one in found[:PAGE_SIZE]],
+        "offset": offset,
+        "has_more": len(found) > PAGE_SIZE,
+        "projects": [project for (project,) in projects],
+        "stored": sessions.count(db),
+    }
+
+
+def session(db: Database, query: Query) -> Data:
+    """A page that names the `revision` it has is sent the spans only once they have changed."""
+    with transaction(db, "DEFERRED"):
+        summary = sessions.find(db, query.get("id", ""))
+        (changes,) = db.execute("SELECT revision FROM sessions WHERE key = ?", (summary.key,)).fetchone()
+    # With the key, since a session that is purged and imported again counts from the start.
+    revision = f"{summary.key}.{changes}"
+    if query.get("revision") == revision:
+        return {"revision": revision}
+    nodes = traces.tree(db, summary, time.time_ns())
+    return {"revision": revision, "session": _summary(summary), "spans": waterfall.rows(nodes, summary.start)}
+
+
+def span(db: Database, query: Query) -> Data:
+    summary = sessions.find(db, query.get("session", ""))
+    wanted = query.get("id", "")
+    for node in traces.tree(db, summary, time.time_ns()):
+        if f"{node.span.id:016x}" == wanted:
+            return waterfall.details(summary.id, node)
+    raise HooktraceError(f"This session has no span {wanted!r}.")
+
+
+def usage_report(db: Database, query: Query) -> Data:
+    by = query.get("by", "day")
+    if by not in GROUPINGS:
+        raise HooktraceError(f"{by!r} is not a grouping. Use one of {', '.join(GROUPINGS)}.")
+    result = report.build(db, by, Period.parse(query.get("since"), query.get("until")))
+    rows = result.rows if by == "day" else result.rows[:LARGEST_GROUPS]
+    ids = [row.key for row in rows] if by == "session" else []
+    projects = db.execute(f"SELECT id, project FROM sessions WHERE id IN ({', '.join('?' * len(ids))})", ids)
+    return asdict(result) | {
+        "rows": rows,
+        "groups": len(result.rows),
+        "topics": GROUPINGS[by][1],
+        "projects": projects.fetchall(),
+    }
+
+
+def _summary(summary: Summary) -> Data:
+    doing = summary.activity
+    return traces.describe_session(summary) | {
+        "start": summary.start // MILLISECOND,
+        "end": summary.end // MILLISECOND,
+        "activity": doing and asdict(doing) | {"since": doing.since // MILLISECOND},
+    }
+
+
+ROUTES: dict[str, Callable[[Database, Query], Data]] = {
+    "/api/live": live,
+    "/api/history": history,
+    "/api/session": session,
+    "/api/span": span,
+    "/api/report": usage_report,
+}

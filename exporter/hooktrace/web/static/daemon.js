@@ -1,0 +1,78 @@
+// Asks the daemon for data, waits out its absence, and tells how the connection stands.
+
+import { token } from "./token.js";
+
+const RETRY_MS = 1000;
+const HIDDEN_MS = 2000;
+const PATIENCE_MS = 30_000;
+
+/** The daemon answered, and said why it has no data for this request. */
+export class Refusal extends Error {}
+
+/** Sends `change`, with `connected`, `down` or `locked` as its detail. */
+export const connection = new EventTarget();
+const announce = (state) => connection.dispatchEvent(new CustomEvent("change", { detail: state }));
+
+export async function get(route, query, signal) {
+  const address = `api/${route}?${new URLSearchParams(query)}`;
+  const headers = { Authorization: `Bearer ${encodeURIComponent(token())}` };
+  for (;;) {
+    let response, body;
+    try {
+      response = await fetch(address, { headers, signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]) });
+      body = response.status < 500 ? await response.json() : {};
+    } catch {
+      signal.throwIfAborted();
+      announce("down");
+      await pause(RETRY_MS);
+      continue;
+    }
+    signal.throwIfAborted();
+    announce(response.status === 401 ? "locked" : "connected");
+    signal.throwIfAborted();
+    if (response.ok) return body;
+    throw new Refusal(body.error ?? "The daemon could not answer. `hooktrace doctor` looks for the cause.");
+  }
+}
+
+/** Ends early when the tab is shown, so that it never opens on old data. */
+function pause(ms) {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", end);
+      resolve();
+    };
+    const timer = setTimeout(end, ms);
+    document.addEventListener("visibilitychange", end);
+  });
+}
+
+/** Runs `task`, which may be cut short by `signal`. A refusal goes to `onRefusal`. */
+export async function attempt(signal, task, onRefusal) {
+  try {
+    await task();
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!(error instanceof Refusal)) throw error;
+    onRefusal(error.message);
+  }
+}
+
+/** Repeats `task` until `signal` ends it, never two at once. */
+export async function poll(signal, interval, task, onRefusal) {
+  while (!signal.aborted) {
+    await attempt(signal, task, onRefusal);
+    await pause(document.hidden ? HIDDEN_MS : interval());
+  }
+}
+
+/** For a page whose query changes: each call drops the answer that the one before is waiting for. */
+export function latestOnly(signal) {
+  let current;
+  return () => {
+    current?.abort();
+    current = new AbortController();
+    return AbortSignal.any([signal, current.signal]);
+  };
+}

@@ -1,0 +1,83 @@
+// What explains the report's figures: where the time went, the waste and the rate limits.
+
+import { stack } from "./charts.js";
+import { h, withCode } from "./dom.js";
+import { counted, dollars, duration, moment, percent, quantity } from "./format.js";
+import { sessionLink } from "./route.js";
+import { shortened } from "./widgets.js";
+
+const [WASTE_SHOWN, EPISODES_SHOWN, CONSUMERS_SHOWN] = [4, 3, 4];
+const PHASES = {
+  model: ["Model", "model"],
+  tool: ["Tools", "tool"],
+  user: ["Waiting for you", "wait"],
+  retry: ["Retries", "error"],
+  compaction: ["Compaction", "agent"],
+  other: ["Other", "quiet"],
+};
+
+function panel(title, content, otherwise) {
+  const head = h("header.panel-head", h("h2", title));
+  return h("section.panel", { "aria-label": title }, head, content || h("p.footnote", otherwise));
+}
+
+export function timeSpent({ time }) {
+  const phases = Object.entries(time).filter(([, seconds]) => seconds).sort((a, b) => b[1] - a[1]);
+  const total = phases.reduce((sum, [, seconds]) => sum + seconds, 0);
+  const line = ([phase, seconds]) =>
+    h(
+      "li",
+      h("span.swatch", { "data-tone": PHASES[phase][1] }),
+      h("span", PHASES[phase][0]),
+      h("span.number", duration(seconds * 1000)),
+      h("span.number.soft", percent(seconds / total)),
+    );
+  const bar = stack(phases.map(([phase, seconds]) => [PHASES[phase][1], seconds]), 1);
+  return panel("Where the time went", total && h(".phases", bar, h("ul", phases.map(line))), "No turn has finished.");
+}
+
+function wasteItem({ kind, cost_usd, seconds, share, summary, remedy }) {
+  const [size, whole] = kind === "cache_rebuilds" ? [dollars(cost_usd), "cost"] : [duration(seconds * 1000), "time"];
+  return h(
+    "li",
+    h(".amount", h("b", size), h("span.soft", `${percent(share)} of ${whole}`)),
+    h("div", h("h3", summary), h("p.soft", withCode(remedy))),
+  );
+}
+
+export function waste(report) {
+  const draw = (items) => h("ol.findings", items.map(wasteItem));
+  const content = report.waste.length && shortened(report.waste, WASTE_SHOWN, draw);
+  return panel("Waste, largest first", content, "No repeated approval, cache rebuild or failing tool in this period.");
+}
+
+function consumer({ session_id, project, agent, tokens, share }) {
+  const name = h("a", { href: sessionLink(session_id) }, project || "No project");
+  return h(
+    "li",
+    h("span.name", name, h("span.branch.id", session_id.slice(0, 8)), agent !== "main" && h("span.branch", agent)),
+    stack([["accent", 1]], share),
+    h("span.number", quantity(tokens)),
+    h("span.number.soft", percent(share)),
+  );
+}
+
+function episode({ start, blocked_seconds, recovered, failed_turns, retries, tokens_before, consumers }) {
+  const blocked = `Blocked work for ${recovered ? "" : "at least "}${duration(blocked_seconds * 1000)}`;
+  const effects = `${counted(failed_turns, "failed turn")}, ${counted(retries, "retry", "retries")}`;
+  return h(
+    "li",
+    h("div", h("h3", moment(Date.parse(start))), h("p.bad", blocked), h("p.soft", effects)),
+    h(
+      "div",
+      h("p.soft", `${quantity(tokens_before)} tokens in the five hours before`),
+      h("ul.consumers", consumers.slice(0, CONSUMERS_SHOWN).map(consumer)),
+    ),
+  );
+}
+
+export function rateLimits({ rate_limits }) {
+  const draw = (items) => h("ol.findings.episodes", items.map(episode));
+  const content = rate_limits.length && shortened(rate_limits.toReversed(), EPISODES_SHOWN, draw);
+  return panel("Rate limits", content, "No rate limit was hit in this period.");
+}

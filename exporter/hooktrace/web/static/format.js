@@ -1,0 +1,69 @@
+// Quantities as people read them, rounded as the terminal rounds them.
+
+const two = (number) => String(number).padStart(2, "0");
+
+export function duration(ms) {
+  if (ms < 999.5) return `${Math.round(Math.max(0, ms))} ms`;
+  return ms < 59_950 ? `${(ms / 1000).toFixed(1)} s` : stopwatch(ms + 500);
+}
+
+/** Whole seconds, for a figure that counts up. */
+export function stopwatch(ms) {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (!minutes) return `${seconds} s`;
+  return minutes < 60 ? `${minutes}m ${two(seconds % 60)}s` : `${whole(minutes / 60)}h ${two(minutes % 60)}m`;
+}
+
+/** For the round values on an axis: `5 s`, `2m`, `1h 30m`. */
+export const roundDuration = (ms) => (ms ? duration(ms).replace(".0 s", " s").replace(/ 00[sm]$/, "") : "0");
+
+export function quantity(count) {
+  for (const [size, suffix] of [[1e9, "B"], [1e6, "M"], [1e3, "k"]]) {
+    if (count >= 0.99995 * size) return (count / size).toFixed(1) + suffix;
+  }
+  return count.toFixed(0);
+}
+
+const WHOLE = new Intl.NumberFormat("en-US");
+const CENTS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+
+export const whole = (count) => WHOLE.format(Math.floor(count));
+export const dollars = (cost) => (cost >= 0.1 || !cost ? CENTS.format(cost) : `$${cost.toFixed(4)}`);
+export const counted = (count, noun, plural = `${noun}s`) => `${whole(count)} ${count === 1 ? noun : plural}`;
+export const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(+(share < 0.1))}%`);
+export const words = (name) => name.replaceAll("_", " ");
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const tokensOf = (sums) =>
+  sums.input_tokens + sums.output_tokens + sums.cache_read_tokens + sums.cache_write_tokens;
+/** A `+` says that calls of a model with no known price are left out. */
+export const costOf = (sums) => dollars(sums.cost_usd) + (sums.unpriced_calls ? "+" : "");
+
+const dates = (options) => new Intl.DateTimeFormat(undefined, options).format;
+const dayThisYear = dates({ month: "short", day: "numeric" });
+const dayAndYear = dates({ year: "numeric", month: "short", day: "numeric" });
+const minute = dates({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+
+export const clock = dates({ hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
+export const shortDay = dayThisYear;
+export const day = (at) => (new Date(at).getFullYear() === new Date().getFullYear() ? dayThisYear : dayAndYear)(at);
+
+export function moment(at) {
+  const isToday = new Date(at).toDateString() === new Date().toDateString();
+  return `${isToday ? "Today" : day(at)}, ${minute(at)}`;
+}
+
+/** The smallest round step that covers `range` in `count` steps. */
+export function roundStep(range, count) {
+  const power = 10 ** Math.floor(Math.log10(range / count));
+  return [1, 2, 5, 10].map((factor) => factor * power).find((step) => step * count >= range);
+}
+
+const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800].map((seconds) => seconds * 1000);
+const HOUR = 3_600_000;
+
+export function roundTimeStep(ms, count) {
+  if (ms <= 500 * count) return Math.max(1, roundStep(ms, count));
+  return TIME_STEPS.find((step) => step * count >= ms) ?? HOUR * Math.max(1, roundStep(ms / HOUR, count));
+}

@@ -1,0 +1,88 @@
+// The History page: search and filter the stored sessions.
+
+import { attempt, get, latestOnly } from "./daemon.js";
+import { h, set, setText, show } from "./dom.js";
+import { counted, whole } from "./format.js";
+import { link, remember } from "./route.js";
+import { sessionTable } from "./session-table.js";
+import { loading, menu, notice, optionsOf, pageHead, searchBox } from "./widgets.js";
+
+const OUTCOMES = [
+  ["", "Any state"],
+  ["open", "Open"],
+  ["ok", "Ended"],
+  ["error", "With a failed turn"],
+  ["orphaned", "Orphaned"],
+];
+const PERIODS = [
+  ["", "Any time"],
+  ["today", "Today"],
+  ["7d", "Last 7 days"],
+  ["30d", "Last 30 days"],
+  ["90d", "Last 90 days"],
+];
+
+export function historyPage(main, query, signal) {
+  const nextSignal = latestOnly(signal);
+  const filter = (name) => (value) => load({ [name]: value, page: "" });
+  const turnPage = (step) => (event) => {
+    if (event.target.ariaDisabled !== "true") load({ page: String(Number(query.page || 1) + step) });
+  };
+  const projects = menu("Project", [["", "All projects"]], "", filter("project"));
+  const lead = h("span", "Every stored session.");
+  const results = h("div", loading());
+  const range = h("span", { role: "status" });
+  const newer = h("button", { onclick: turnPage(-1) }, "Newer");
+  const older = h("button", { onclick: turnPage(1) }, "Older");
+  const pager = h("nav.pager", { "aria-label": "Pages of sessions", hidden: true }, range, newer, older);
+  const reset = () => h("a.button", { href: link("history") }, "Show all sessions");
+  let listedProjects = "";
+  show(
+    main,
+    pageHead("History", lead),
+    h(
+      ".toolbar",
+      { role: "search" },
+      searchBox("Search by project, branch, model or id", query.text, filter("text")),
+      projects,
+      menu("State", OUTCOMES, query.outcome, filter("outcome")),
+      menu("Period", PERIODS, query.since, filter("since")),
+    ),
+    results,
+    pager,
+  );
+
+  function draw({ sessions, offset, has_more, stored, ...data }) {
+    if (listedProjects !== (listedProjects = JSON.stringify(data.projects))) {
+      const names = new Set([...data.projects, query.project].filter(Boolean));
+      show(projects, optionsOf([["", "All projects"], ...[...names].map((name) => [name, name])], query.project));
+    }
+    if (stored) setText(lead, `${counted(stored, "session")} stored, latest first.`);
+    if (sessions.length) show(results, sessionTable("Sessions", sessions));
+    else if (stored) show(results, notice("No session matches", "Try fewer words or wider filters.", reset()));
+    else show(results, notice("No session is stored yet", "`hooktrace backfill` imports the sessions you have had."));
+    pager.hidden = !sessions.length || !(offset || has_more);
+    setText(range, `Sessions ${whole(offset + 1)} to ${whole(offset + sessions.length)}`);
+    // Not `disabled`, which would drop the keyboard's focus on the last page.
+    set(newer, { "aria-disabled": String(!offset) });
+    set(older, { "aria-disabled": String(!has_more) });
+  }
+
+  function refuse(message) {
+    pager.hidden = true;
+    show(results, notice("This search cannot be made", message, reset()));
+  }
+
+  function load(changes) {
+    query = Object.fromEntries(Object.entries({ ...query, ...changes }).filter(([, value]) => value));
+    remember("history", query);
+    const current = nextSignal();
+    const task = async () => {
+      draw(await get("history", query, current));
+      if (changes.page) window.scrollTo(0, 0);
+    };
+    attempt(current, task, refuse);
+  }
+
+  load({});
+}

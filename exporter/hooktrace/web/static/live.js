@@ -1,0 +1,77 @@
+// The Live page: what each open session is doing now.
+
+import { doing, statePill, toneOf } from "./activity.js";
+import { h, keepingFocus, set, setText, show } from "./dom.js";
+import { now, onFeed } from "./feed.js";
+import { costOf, counted, quantity, stopwatch, tokensOf } from "./format.js";
+import { link, sessionLink } from "./route.js";
+import { projectOf, sessionTable } from "./session-table.js";
+import { loading, notice, pageHead } from "./widgets.js";
+
+// Working sessions keep their places, or they would trade them at every tool call.
+const GROUPS = [
+  { title: "Needs you", states: ["waiting"], order: (session) => session.activity.since },
+  { title: "Working", states: ["retrying", "tool", "model"], order: (session) => session.start },
+  { title: "Idle", states: ["idle"], order: (session) => -session.activity.since },
+];
+
+class Card {
+  element = h("a.card");
+  #timer = h("span.timer");
+  #drawn = "";
+
+  update(session) {
+    const { activity, session_id: id } = session;
+    setText(this.#timer, stopwatch(now() - activity.since));
+    if (this.#drawn === (this.#drawn = JSON.stringify(session))) return;
+    set(this.element, { href: sessionLink(id), "data-tone": toneOf(activity), "data-state": activity.state });
+    const totals = [counted(session.tool_calls, "tool call"), `${quantity(tokensOf(session))} tokens`, costOf(session)];
+    show(
+      this.element,
+      h(".card-head", h("h3", projectOf(session)), h("span.branch", session.branch), statePill(session)),
+      h(".card-body", h("p.doing", doing(activity)), this.#timer),
+      h(".card-foot", h("span", totals.join(" · ")), h("span.id", id.slice(0, 8))),
+    );
+  }
+}
+
+function emptyNotice({ open, recent, error }) {
+  if (error) return notice("The sessions could not be read", error);
+  if (open.length) return null;
+  if (recent.length) return notice("No session is open", "Start Claude Code, and its session appears here at once.");
+  return notice(
+    "Waiting for your first session",
+    "Run `hooktrace install`, then start Claude Code. `hooktrace backfill` imports the sessions you have already had.",
+  );
+}
+
+export function livePage(main, _, signal) {
+  const groups = GROUPS.map((group) => {
+    const [count, list] = [h("span.tally"), h(".cards")];
+    const section = h("section", { "aria-label": group.title, hidden: true }, h("h2", group.title, count), list);
+    return { ...group, count, list, section };
+  });
+  const [empty, recent] = [h("div", loading()), h("section")];
+  let cards = new Map();
+  let drawn = "";
+  show(main, pageHead("Live", "What each open session is doing now."), groups.map((one) => one.section), empty, recent);
+
+  function place({ states, order, count, list, section }, open) {
+    const members = open.filter((session) => states.includes(session.activity.state));
+    const elements = members.sort((a, b) => order(a) - order(b)).map((one) => cards.get(one.session_id).element);
+    section.hidden = !elements.length;
+    setText(count, String(elements.length));
+    const isInPlace = elements.length === list.children.length && elements.every((one, n) => one === list.children[n]);
+    if (!isInPlace) list.replaceChildren(...elements);
+  }
+
+  onFeed((data) => {
+    cards = new Map(data.open.map(({ session_id: id }) => [id, cards.get(id) ?? new Card()]));
+    for (const session of data.open) cards.get(session.session_id).update(session);
+    keepingFocus(main, () => groups.forEach((group) => place(group, data.open)));
+    if (drawn === (drawn = JSON.stringify([data.recent, data.error, !data.open.length]))) return;
+    show(empty, emptyNotice(data));
+    const heading = h("h2", "Recently ended", h("a.aside", { href: link("history") }, "All sessions"));
+    show(recent, data.recent.length && [heading, sessionTable("Recently ended", data.recent)]);
+  }, signal);
+}

@@ -1,0 +1,93 @@
+// Opens the page that the address names, and keeps the frame around it up to date.
+
+import { connection } from "./daemon.js";
+import { h, set, setText, show } from "./dom.js";
+import { onFeed, startFeed } from "./feed.js";
+import { historyPage } from "./history.js";
+import { livePage } from "./live.js";
+import { reportPage } from "./report.js";
+import { currentRoute, link } from "./route.js";
+import { sessionPage } from "./session.js";
+import { setTitle } from "./title.js";
+import { keepToken, takeToken, token } from "./token.js";
+import { notice } from "./widgets.js";
+
+const PAGES = new Map([
+  ["live", ["Live", livePage]],
+  ["history", ["History", historyPage]],
+  ["report", ["Report", reportPage]],
+  ["session", ["Session", sessionPage]],
+]);
+const CONNECTION = { connected: "Connected", down: "Disconnected", locked: "Locked" };
+const main = document.querySelector("main");
+const tabs = [...document.querySelectorAll(".masthead nav a")];
+let feed, page;
+
+function unknownPage() {
+  const home = h("a.button", { href: link("live") }, "Go to Live");
+  show(main, notice("There is no such page", "The address may be cut short.", home));
+}
+
+function open() {
+  // An answer that is on its way was asked for with the old token.
+  if (takeToken()) feed?.abort();
+  page?.abort();
+  page = new AbortController();
+  if (!token()) return showConnection("locked");
+  if (!feed || feed.signal.aborted) {
+    feed = new AbortController();
+    startFeed(feed.signal);
+  }
+  const route = currentRoute();
+  const [title, draw] = PAGES.get(route.page) ?? ["Not found", unknownPage];
+  for (const tab of tabs) set(tab, { "aria-current": tab.hash === link(route.page) && "page" });
+  document.body.dataset.page = route.page;
+  setTitle({ page: title });
+  draw(main, route.query, page.signal);
+}
+
+function lock() {
+  feed?.abort();
+  page.abort();
+  document.body.dataset.page = "locked";
+  setTitle({ page: "Locked" });
+  const title = token() ? "This token is not the daemon's" : "This page needs a token";
+  show(main, notice(title, "Run `hooktrace ui` in a terminal. It opens the web view with the right token."));
+}
+
+function showConnection(state) {
+  document.body.dataset.connection = state;
+  setText(document.getElementById("connection"), CONNECTION[state]);
+  document.getElementById("outage").hidden = state !== "down";
+  if (state === "connected") keepToken();
+  else showWaiting(0);
+  if (state === "locked") lock();
+}
+
+function showWaiting(count) {
+  const badge = document.getElementById("waiting");
+  badge.hidden = !count;
+  setText(badge, String(count));
+  setTitle({ waiting: count });
+}
+
+function shortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=radio]), select")) return;
+  const search = main.querySelector("input[type=search]");
+  if (event.key === "/" && search) {
+    event.preventDefault();
+    search.select();
+    search.focus();
+  }
+  tabs.find((tab) => tab.getAttribute("aria-keyshortcuts") === event.key)?.click();
+}
+
+connection.addEventListener("change", (event) => showConnection(event.detail));
+onFeed((data) => showWaiting(data.open.filter((session) => session.activity.state === "waiting").length));
+document.addEventListener("keydown", shortcut);
+window.addEventListener("hashchange", () => {
+  open();
+  window.scrollTo(0, 0);
+  main.focus({ preventScroll: true });
+});
+open();

@@ -1,0 +1,56 @@
+// The Report page: choose a period and a grouping.
+
+import { attempt, get, latestOnly } from "./daemon.js";
+import { h, set, show } from "./dom.js";
+import { rateLimits, timeSpent, waste } from "./findings.js";
+import { remember } from "./route.js";
+import { totals, usage } from "./usage.js";
+import { choice, loading, menu, notice, pageHead } from "./widgets.js";
+
+const PERIODS = [["today", "Today"], ["7d", "7 days"], ["30d", "30 days"], ["90d", "90 days"], ["all", "All"]];
+const GROUPINGS = ["day", "project", "model", "session", "agent", "tool", "branch"].map((by) => [by, `By ${by}`]);
+
+export function reportPage(main, given, signal) {
+  const query = { since: "30d", until: "", by: "day", measure: "", ...given };
+  const nextSignal = latestOnly(signal);
+  const results = h(".report", loading());
+  const periods = choice("Period", PERIODS, "", (since) => load({ since, until: "" }));
+  const bound = (name, label, placeholder) => {
+    const onchange = ({ target }) => load({ [name]: target.value.trim() || (name === "since" ? "all" : "") });
+    const input = h("input", { type: "text", spellcheck: "false", placeholder, onchange });
+    return { input, element: h("label.field", label, input) };
+  };
+  const [from, until] = [bound("since", "From", "YYYY-MM-DD"), bound("until", "to", "now")];
+  show(
+    main,
+    pageHead("Report", "Where the time and the money went."),
+    h(".toolbar", periods, from.element, until.element, menu("Grouping", GROUPINGS, query.by, (by) => load({ by }))),
+    results,
+  );
+
+  function draw(report) {
+    const { turns, model_calls, tool_calls, cost_usd } = report.total;
+    if (!(turns || model_calls || tool_calls || cost_usd)) {
+      const advice = "Choose a longer one, or import old sessions with `hooktrace backfill`.";
+      return show(results, notice("Nothing is stored for this period", advice));
+    }
+    const onMeasure = (measure) => remember("report", Object.assign(query, { measure }));
+    const explanations = h(".side-by-side", timeSpent(report), waste(report));
+    show(results, totals(report), usage(report, query.measure, onMeasure), explanations, rateLimits(report));
+  }
+
+  async function load(changes) {
+    const { since, by } = Object.assign(query, changes);
+    remember("report", query);
+    for (const input of periods.querySelectorAll("input")) input.checked = input.value === since && !query.until;
+    from.input.value = since === "all" ? "" : since;
+    until.input.value = query.until;
+    const current = nextSignal();
+    const task = async () => draw(await get("report", { since, until: query.until, by }, current));
+    set(results, { "aria-busy": "true" });
+    await attempt(current, task, (message) => show(results, notice("This report cannot be made", message)));
+    if (!current.aborted) set(results, { "aria-busy": null });
+  }
+
+  load({});
+}

@@ -1,0 +1,18 @@
+// The address after the #: `#/page?name=value`. It holds all that a reload or the Back button must restore.
+
+export function currentRoute() {
+  const [, page, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
+  return { page: page || "live", query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export function link(page, query = {}) {
+  const text = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+  return `#/${page}${text && "?"}${text}`;
+}
+
+export const sessionLink = (id) => link("session", { id });
+
+/** Notes a page's new state without opening it anew. */
+export function remember(page, query) {
+  history.replaceState(null, "", link(page, query));
+}

@@ -1,0 +1,125 @@
+// A session's page: its totals, its waterfall and the selected span.
+
+import { doing, statePill } from "./activity.js";
+import { get, poll } from "./daemon.js";
+import { h, set, setText, show } from "./dom.js";
+import { LIVE_MS, now } from "./feed.js";
+import { costOf, counted, duration, moment, quantity, stopwatch, whole } from "./format.js";
+import { link, remember } from "./route.js";
+import { projectOf } from "./session-table.js";
+import { SpanDetails } from "./span-details.js";
+import { isFailure, readSpans } from "./spans.js";
+import { setTitle } from "./title.js";
+import { Waterfall } from "./waterfall.js";
+import { choice, figure, loading, notice, searchBox } from "./widgets.js";
+
+// A session that has ended can still be resumed.
+const ENDED_MS = 1000;
+const SCALES = [["turn", "By turn"], ["session", "Whole session"]];
+const KEYS = [["↑ ↓", "move"], ["← →", "collapse, expand"], ["/", "find"], ["Esc", "close"]];
+
+/** Counted from the spans, which unlike the session's totals include the work in progress. */
+function heading(session, spans, { timer, length }) {
+  const all = (kind) => spans.filter((span) => span.kind === kind);
+  const tokens = all("model").reduce((sum, span) => sum + span.tokens, 0);
+  const facts = [moment(session.start), session.model].filter(Boolean).join(" · ");
+  const activity = session.activity && h("span.doing", doing(session.activity), " · ", timer);
+  return [
+    h(
+      ".session-name",
+      h(".session-title", h("h1", projectOf(session)), h("span.branch", session.branch), statePill(session), activity),
+      h("p.lead", facts, " · ", h("span.id", session.session_id)),
+    ),
+    h(
+      "dl.figures",
+      figure("Length", length),
+      figure("Turns", whole(all("turn").length)),
+      figure("Tool calls", whole(all("tool").length)),
+      figure("Tokens", quantity(tokens)),
+      figure("Cost", costOf(session)),
+    ),
+  ];
+}
+
+function toolbar(waterfall, failureCount) {
+  const toggle = (onChange, ...content) => {
+    const onclick = () => {
+      const isPressed = button.ariaPressed !== "true";
+      set(button, { "aria-pressed": String(isPressed) });
+      onChange(isPressed);
+    };
+    const button = h("button", { "aria-pressed": "false", onclick }, content);
+    return button;
+  };
+  return h(
+    ".toolbar",
+    searchBox("Find a span", "", (text) => waterfall.setFilter({ text })),
+    toggle((failuresOnly) => waterfall.setFilter({ failuresOnly }), "Failures", failureCount),
+    h("button", { onclick: () => waterfall.collapseTurns(true) }, "Collapse turns"),
+    h("button", { onclick: () => waterfall.collapseTurns(false) }, "Expand all"),
+    choice("Time scale", SCALES, "turn", (scale) => waterfall.setByTurn(scale === "turn")),
+  );
+}
+
+export function sessionPage(main, query, signal) {
+  let session, addressTimer;
+  let revision = "";
+  let refusal = "";
+  const close = () => {
+    waterfall.select("");
+    waterfall.focus();
+  };
+  const details = new SpanDetails(close, signal);
+  const waterfall = new Waterfall((span) => {
+    const id = session.session_id;
+    details.show(id, span);
+    // Browsers limit how often the address may change, and a held arrow key exceeds that.
+    clearTimeout(addressTimer);
+    addressTimer = setTimeout(() => signal.aborted || remember("session", { id, span: span?.id }), 300);
+  }, signal);
+  const [head, failureCount, spanCount] = [h("header.session-head"), h("span.tally"), h("span")];
+  const clocks = { timer: h("span"), length: h("span") };
+  const keys = h("span.keys", KEYS.map(([key, meaning]) => h("span", h("kbd", key), meaning)));
+  const panel = h(
+    ".panel.trace",
+    { onkeydown: (event) => event.key === "Escape" && !event.target.matches("[type=search]") && close() },
+    waterfall.overview.element,
+    toolbar(waterfall, failureCount),
+    h(".trace-body", waterfall.element, details.element),
+    h("footer", spanCount, keys),
+  );
+  show(main, loading());
+
+  function draw(data) {
+    const isFirst = !panel.isConnected;
+    const spans = readSpans(data.spans, data.session.start);
+    [session, revision, refusal] = [data.session, data.revision, ""];
+    if (isFirst) show(main, head, panel);
+    setTitle({ page: projectOf(session) });
+    show(head, heading(session, spans, clocks));
+    setText(failureCount, whole(spans.filter(isFailure).length));
+    setText(spanCount, counted(spans.length, "span"));
+    waterfall.setSpans(spans, session.outcome === "open");
+    if (isFirst && query.span) waterfall.select(query.span);
+    else details.show(session.session_id, waterfall.selected);
+    if (isFirst) waterfall.focus();
+  }
+
+  async function refresh() {
+    const data = await get("session", { id: session?.session_id ?? query.id ?? "", revision }, signal);
+    if (data.spans) draw(data);
+    else if (session.outcome === "open" && !document.hidden) waterfall.tick();
+    details.tick();
+    setText(clocks.length, duration((session.activity ? now() : session.end) - session.start));
+    if (session.activity) setText(clocks.timer, stopwatch(now() - session.activity.since));
+  }
+
+  function refuse(message) {
+    revision = "";
+    if (refusal === (refusal = message)) return;
+    const search = h("a.button", { href: link("history") }, "Search the history");
+    show(main, notice("This session cannot be shown", message, search));
+  }
+
+  poll(signal, () => (revision && session.outcome === "open" ? LIVE_MS : ENDED_MS), refresh, refuse);
+}

@@ -1,0 +1,76 @@
+// A session's spans as a tree, read from the rows of waterfall.py. Parents come before their children.
+
+import { now } from "./feed.js";
+
+export const isFailure = (span) => span.outcome === "error" || span.outcome === "orphaned";
+const isProcess = (span) => span.kind === "session" || span.kind === "resume";
+export const endOf = (span) => (span.outcome === "running" ? Math.max(span.end, now()) : span.end);
+export const toneOf = (span) => (isFailure(span) && !isProcess(span) ? "error" : span.kind);
+
+export const KINDS = {
+  session: "Session",
+  resume: "Session",
+  turn: "Turn",
+  model: "Model call",
+  tool: "Tool call",
+  wait: "Wait",
+  agent: "Subagent",
+};
+
+function nameOf(kind, subject, note, turn) {
+  if (kind === "turn") return `Turn ${turn}`;
+  if (kind === "wait") return note === "question" ? "Wait for an answer" : "Wait for permission";
+  if (kind === "resume") return "Session resumed";
+  return subject || KINDS[kind];
+}
+
+export function readSpans(rows, origin) {
+  const path = [];
+  const spans = [];
+  let lastTurn = null;
+  for (const [id, depth, kind, subject, outcome, offset, length, tokens, cost, note, marks] of rows) {
+    const parent = depth ? path[depth - 1] : null;
+    const [start, end] = [origin + offset, origin + offset + length];
+    const span = { id, depth, kind, outcome, start, end, tokens, cost, parent, children: 0 };
+    if (kind === "turn") {
+      span.number = (lastTurn?.number ?? 0) + 1;
+      span.idleBefore = lastTurn ? start - lastTurn.frame.end : 0;
+      lastTurn = span;
+    }
+    span.name = nameOf(kind, subject, note, span.number);
+    span.note = kind === "wait" ? "" : note;
+    span.marks = marks.map(([name, at]) => ({ name, at: origin + at }));
+    span.place = parent ? ++parent.children : 1;
+    // A frame is the time of a turn and of all below it: a subagent can outlive its turn.
+    const frame = (span.frame = kind === "turn" ? { start, end, outcome: "" } : parent?.frame);
+    if (frame) {
+      frame.end = Math.max(frame.end, end);
+      if (outcome === "running") frame.outcome = outcome;
+    }
+    path[depth] = span;
+    spans.push(span);
+  }
+  return spans;
+}
+
+/** The spans to list: those that match, with their ancestors, and none below a collapsed one. */
+export function listed(spans, collapsed, { text, failuresOnly }) {
+  const wanted = text.trim().toLowerCase();
+  let kept = spans;
+  if (wanted || failuresOnly) {
+    const found = new Set();
+    for (const span of spans) {
+      if (failuresOnly && !isFailure(span)) continue;
+      const described = `${span.name} ${span.note} ${span.note.replaceAll("_", " ")} ${span.outcome}`;
+      if (!described.toLowerCase().includes(wanted) && span.id !== wanted) continue;
+      for (let one = span; one && !found.has(one); one = one.parent) found.add(one);
+    }
+    kept = spans.filter((span) => found.has(span));
+  }
+  let hiddenBelow = Infinity;
+  return kept.filter((span) => {
+    if (span.depth > hiddenBelow) return false;
+    hiddenBelow = collapsed.has(span.id) ? span.depth : Infinity;
+    return true;
+  });
+}

@@ -1,0 +1,66 @@
+"""Spans for the waterfall: a light row for each, and all of one when it is selected."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from hooktrace.reports import traces
+from hooktrace.reports.traces import Node
+from hooktrace.tracing.spans import MILLISECOND, Span
+
+# The rest of the client's events would bury these. A span's details have them all.
+MARKED_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
+
+
+class Row(Struct, array_like=True, gc=False):
+    """Sent as an array, which spans.js reads in this order."""
+
+    id: str
+    depth: int
+    kind: str
+    subject: str
+    outcome: str
+    start: int
+    """Milliseconds after the session's start, like the times of the marks."""
+    length: int
+    tokens: int
+    cost: float | None
+    """None where the model has no known price."""
+    note: str
+    marks: list[tuple[str, int]]
+
+
+def rows(nodes: list[Node], origin: int) -> list[Row]:
+    return [
+        Row(
+            f"{span.id:016x}",
+            len(lineage),
+            span.kind,
+            span.subject,
+            "running" if is_running else span.outcome,
+            (span.start - origin) // MILLISECOND,
+            (span.end - span.start) // MILLISECOND,
+            span.usage.context + span.usage.output if span.usage else 0,
+            span.cost and round(span.cost, 6) if span.kind == "model" or span.cost else 0,
+            _note(span),
+            [(one.name, (one.at - origin) // MILLISECOND) for one in span.events or () if one.name in MARKED_EVENTS],
+        )
+        for span, is_running, lineage in nodes
+    ]
+
+
+def _note(span: Span) -> str:
+    attributes = span.attributes
+    if "hooktrace.unattributed" in attributes:
+        return "compaction and titles"
+    if "hooktrace.cache_miss.cause" in attributes:
+        return "cache rebuilt"
+    return str(attributes.get("hooktrace.wait.reason") or attributes.get("error.type") or "")
+
+
+def details(session_id: str, node: Node) -> dict[str, Any]:
+    described = traces.describe_span(session_id, node)
+    del described["start_unix_nano"], described["end_unix_nano"]
+    for event in described["events"]:
+        event["at"] = event.pop("time_unix_nano") // MILLISECOND
+    return described

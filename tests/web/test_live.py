@@ -1,0 +1,83 @@
+"""Open sessions, from the hook to the page."""
+
+import re
+
+from playwright.sync_api import expect
+
+
+def test_an_empty_store_says_what_to_do_on_every_page(view, page, visit):
+    visit(view)
+    for name, advice in (("Live", "install"), ("History", "backfill"), ("Report", "backfill")):
+        page.get_by_role("link", name=name).click()
+        expect(page.get_by_role("heading", level=1)).to_have_text(name)
+        expect(page.locator(".notice")).to_contain_text(f"hooktrace {advice}")
+
+
+def test_a_card_follows_its_session_from_start_to_end(view, page, visit):
+    visit(view)
+    doing = page.locator(".card .doing")
+    session = view.open_session("shop")
+    expect(doing).to_have_text("Ready for a prompt")
+    session.prompt()
+    expect(doing).to_have_text("Reading your prompt")
+    call = session.call("Bash")
+    expect(doing).to_have_text("Running Bash")
+    session.send("PermissionRequest", tool_name="Bash", tool_input={})
+    expect(doing).to_have_text("Waiting for permission to run Bash")
+    expect(page.locator(".timer")).to_have_text(re.compile(r"^[1-9]\d* s$"))
+    session.send("PostToolUse", **call)
+    expect(doing).to_have_text("Thinking")
+    session.call("AskUserQuestion")
+    expect(doing).to_have_text("Waiting for your answer to AskUserQuestion")
+    session.send("SessionEnd", reason="other")
+    expect(doing).to_have_count(0)
+    expect(page.get_by_role("table", name="Recently ended")).to_contain_text("shop")
+
+
+def test_sessions_that_need_the_user_come_first_and_are_counted_in_the_title(view, page, visit):
+    _, working, later, earlier = map(view.open_session, ("idle", "working", "later", "earlier"))
+    for session in (working, later, earlier):
+        session.prompt()
+    call = earlier.ask_permission("Bash")
+    later.ask_permission("Edit")
+    visit(view)
+    expect(page.locator(".card h3")).to_have_text(["earlier", "later", "working", "idle"])
+    expect(page).to_have_title("(2) Live · hooktrace")
+    page.get_by_role("link", name="Report").click()
+    earlier.send("PostToolUse", **call)
+    expect(page).to_have_title("(1) Report · hooktrace")
+
+
+def test_a_card_keeps_the_keyboards_focus_when_it_moves(view, page, visit):
+    session = view.open_session("shop")
+    visit(view)
+    page.locator(".card").focus()
+    session.prompt()
+    session.ask_permission("Bash")
+    expect(page.get_by_role("region", name="Needs you").get_by_role("link")).to_be_focused()
+
+
+def test_an_open_sessions_waterfall_and_details_update(view, page, visit):
+    session = view.open_session("shop")
+    session.prompt()
+    visit(view, f"session?id={session.id}")
+    rows, details = page.get_by_role("treeitem"), page.get_by_label("Span details")
+    expect(rows).to_have_count(2)
+    call = session.call("Bash")
+    expect(rows.nth(2)).to_contain_text("Bashrunning")
+    rows.nth(2).click()
+    expect(details).to_contain_text("Running")
+    session.send("PostToolUseFailure", **call, error="No.")
+    expect(details).to_contain_text("Failed: tool error")
+    expect(details).to_contain_text("tool_failure")
+    expect(rows.nth(2)).to_have_attribute("aria-selected", "true")
+
+
+def test_an_open_sessions_waterfall_keeps_its_newest_span_in_view(view, page, visit):
+    session = view.open_session("shop")
+    session.prompt()
+    visit(view, f"session?id={session.id}")
+    expect(page.get_by_role("treeitem")).to_have_count(2)
+    for number in range(30):
+        session.call(f"Tool{number}x")
+    expect(page.get_by_role("treeitem").filter(has_text="Tool29x")).to_be_in_viewport()
