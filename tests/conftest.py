@@ -7,7 +7,9 @@ import pytest
 from hypothesis import settings
 
 from tests.realclient.client import Client
+from tests.support.backend import Backend
 from tests.support.machine import Machine, clean_environment
+from tests.support.pipeline import Pipeline
 from tests.support.tools import NEWEST_CLIENT, TOOLS, client_binary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -34,6 +36,26 @@ def scratch_home(tmp_path_factory, monkeypatch):
 def machine(tmp_path):
     with Machine(tmp_path / "machine") as machine:
         yield machine
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    """Makes in-process pipelines, each with its own home and the settings given."""
+    made = []
+
+    def make(**settings):
+        made.append(Pipeline(tmp_path / f"pipeline{len(made)}", **settings))
+        return made[-1]
+
+    yield make
+    for one in made:
+        one.db.close()
+
+
+@pytest.fixture
+def backend():
+    with Backend() as backend:
+        yield backend
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ python=$1 state=$2 config=$3
 if [ -z "$state" ]; then
     # The same places as home.py. A repository's settings can set these variables, so none may point into it.
     for base in "$HOOKTRACE_HOME" "$XDG_STATE_HOME" "$XDG_CONFIG_HOME"; do
-        case $base in
+        case ${base:+$base/} in
         "${CLAUDE_PROJECT_DIR:-/dev/null}"/*) [ "$CLAUDE_PROJECT_DIR" = "$HOME" ] && continue ;;
         [!/]* | /proc/*) ;;
         *) continue ;;

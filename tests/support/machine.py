@@ -1,14 +1,17 @@
 """One user's computer: a scratch HOME in which hooktrace runs as separate processes."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import psutil
 import tomlkit
 
 from hooktrace.home import Home
+from tests.support.pipeline import spool_header, warm_prices, write_spool
 
 
 def clean_environment(home):
@@ -66,3 +69,16 @@ class Machine:
         command = json.loads(self.settings.read_text())["hooks"]["PostToolUse"][-1]["hooks"][0]["command"]
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode() + b"\n"
         return subprocess.run(["sh", "-c", command], input=data, env=self.env | (env or {}), capture_output=True)
+
+    def spool(self, script):
+        """Leave a script's hooks and rows as they would be had the daemon been away."""
+        warm_prices(self.home)
+        header = spool_header(os.getpid())
+        for step in script:
+            if step.file:
+                step.append(self.settings.parent)
+            else:
+                write_spool(self.home, header + step.line(self.settings.parent), step.at)
+
+    def daemon(self):
+        return psutil.Process(self.json("status")["daemon"]["pid"])

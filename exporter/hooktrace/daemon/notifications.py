@@ -1,11 +1,9 @@
-"""Opt-in messages to the desktop or a webhook. They name projects and tools, never content."""
+"""Decides what is worth a notification. Messages name projects and tools, never content."""
 
-import logging
-import sys
-import threading
 from collections.abc import Iterable
 
 from hooktrace.config import Notify
+from hooktrace.daemon import channels
 from hooktrace.reports.units import duration
 from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import SECOND, Span
@@ -16,8 +14,6 @@ GATHER, REST = 5 * SECOND, 60 * SECOND
 # What a backlog brings up later than this is no longer news.
 FRESH = 600 * SECOND
 MAX_LINES = 6
-DESKTOP = ["macosx://"] if sys.platform == "darwin" else ["glib://", "dbus://", "gnome://"]
-log = logging.getLogger(__name__)
 
 
 class Notifier:
@@ -39,7 +35,7 @@ class Notifier:
             lines, self._lines, self._sent_at = list(self._lines), {}, now
             if len(lines) > MAX_LINES:
                 lines[MAX_LINES - 1 :] = [f"and {len(lines) - MAX_LINES + 1} more"]
-            threading.Thread(target=_send, args=(self._settings, "\n".join(lines)), daemon=True).start()
+            channels.send_in_background(self._settings, "\n".join(lines))
 
     def _long_waits(self, sessions: Iterable[Session], now: int) -> list[str]:
         limit, lines, waits = self._settings.waiting_minutes * 60 * SECOND, [], set()
@@ -68,15 +64,3 @@ class Notifier:
                 verb = "finished" if span.outcome == "ok" else "failed"
                 lines.append(f"{span.origin.project} {verb} a turn after {duration(span.seconds)}.")
         return lines
-
-
-def _send(settings: Notify, body: str) -> None:
-    import apprise
-
-    for number, url in enumerate(settings.urls, 1):
-        if not apprise.Apprise(url.get_secret_value()).notify(body, "Claude Code", body_format="text"):
-            log.warning("A notification to URL %d of notify.urls was not delivered.", number)
-    if settings.desktop and not any(
-        apprise.Apprise(url).notify(body, "Claude Code", body_format="text") for url in DESKTOP
-    ):
-        log.warning("No desktop notification could be shown. docs/configuration.md says what it needs.")

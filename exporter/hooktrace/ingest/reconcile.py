@@ -34,7 +34,7 @@ class Reconciler:
 
     def _notice_sleep(self, now: int) -> None:
         # The monotonic clock stops while the machine sleeps.
-        offset = now - time.monotonic_ns()
+        offset = time.time_ns() - time.monotonic_ns()
         if offset - self._clock_offset > SHORTEST_SLEEP:
             self._sleeps = [*self._sleeps[-255:], (now, offset - self._clock_offset)]
         self._clock_offset = offset

@@ -27,15 +27,15 @@ def salvage(decoder: msgspec.json.Decoder[T], data: bytes | memoryview) -> T | N
     for _ in range(_MAX_REPAIRS):
         try:
             return decoder.decode(mended)
-        except UnicodeDecodeError:
-            mended = bytearray(mended.decode(errors="replace").encode())
         except msgspec.ValidationError as error:
             try:
                 mended = bytearray(_without(mended, _path_of(error)))
             except (*UNREADABLE, LookupError):
                 return None
-        except UNREADABLE:
-            return None
+        except UNREADABLE as error:
+            if "utf-8" not in str(error).lower():
+                return None
+            mended = bytearray(mended.decode(errors="replace").encode())
     return None
 
 

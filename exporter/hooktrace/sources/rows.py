@@ -1,8 +1,9 @@
 """The fields of a transcript row that hooktrace reads. Content stays undecoded."""
 
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Raw, Struct, field, json
+from msgspec import Meta, Raw, Struct, field, json
 
 from hooktrace.sources.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
 from hooktrace.sources.payloads import AgentResult
@@ -93,7 +94,7 @@ class Row(Struct, rename="camel", gc=False):
     type: Name = ""
     message: Message | None = None
     uuid: Name = ""
-    timestamp: datetime | None = None
+    timestamp: Annotated[datetime, Meta(tz=True)] | None = None
     cwd: FilePath = ""
     session_id: Name = ""
     version: Name = ""

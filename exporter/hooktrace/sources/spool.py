@@ -96,7 +96,7 @@ def _tags(text: bytes) -> tuple[tuple[str, str], ...]:
 
 def is_being_written(entry: Entry, now: int) -> bool:
     # The writer may be in another container, so its pid is only a hint.
-    patience = 60 if entry.shell and psutil.pid_exists(entry.shell) else 2
+    patience = 15 if entry.shell and psutil.pid_exists(entry.shell) else 2
     return abs(now - entry.at) < patience * SECOND
 
 

@@ -31,10 +31,20 @@ def linked(fold: Fold, seen: AgentLinked) -> None:
             del session.links[next(iter(session.links))]
     if seen.call_id and not link.call_id:
         link.call_id = seen.call_id
-        link.seen = seen.call_id in session.finished and not any(map(fold.rules.hides_tool, AGENT_TOOLS))
+        link.trace = session.root[0] if session.finished.get(seen.call_id) else ""
     link.type, link.background = link.type or seen.type, link.background or seen.background
-    if run := session.agents.get(seen.child):
-        run.type = run.type or link.type
+    if (run := session.agents.get(seen.child)) and link.type and not run.type:
+        _name_late(fold, run, link.type)
+
+
+def _name_late(fold: Fold, run: Run, agent_type: str) -> None:
+    """An old transcript gives a subagent's type only with its result. Its work is then not yet written out."""
+    run.type = agent_type
+    if call := fold.session.lane(run.agent).call:
+        call.agent_type = agent_type
+    for span in fold.spans:
+        if span.parent == run.id:
+            span.agent = agent_type
 
 
 def stopped(fold: Fold, seen: Stopped) -> None:
@@ -68,19 +78,26 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
     link = session.links.get(run.agent) or AgentLink("", "", False)
     if not link.call_id and (calls := _unclaimed_calls(session, run)):
         link.call_id = max(calls, key=lambda call: call.start).id
-    turn, call = run.parent, session.tools.get(link.call_id)
-    has_span = link.seen or (call and call.name)
+    call = session.tools.get(link.call_id)
+    trace_of_call = call.trace if call and call.name else link.trace
     if link.background:
         run.attributes["hooktrace.agent.background"] = True
     endings.finish(fold, run, at, if_cut_short)
     # Totals find their turn through `run.parent`, so only the finished span points to the call.
-    if has_span and (not call or call.trace == run.trace):
+    if trace_of_call == run.trace:
         fold.spans[-1].parent = session.span_id(link.call_id)
     del session.agents[run.agent]
     session.links.pop(run.agent, None)
     session.past_agents.pop(run.agent, None)
     session.past_agents[run.agent] = Run(
-        trace=run.trace, id=run.id, parent=turn, start=run.start, end=run.end, done=True, agent=run.agent, type=run.type
+        trace=run.trace,
+        id=run.id,
+        parent=run.parent,
+        start=run.start,
+        end=run.end,
+        done=True,
+        agent=run.agent,
+        type=run.type,
     )
     if len(session.past_agents) > MAX_PAST_AGENTS:
         del session.past_agents[next(iter(session.past_agents))]

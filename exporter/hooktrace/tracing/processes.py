@@ -48,6 +48,7 @@ def _open_root(fold: Fold, at: int, key: str) -> Process:
     root = Process(trace=trace, id=session.span_id(f"session/{key}"), parent=0, start=at)
     if key:
         root.links.append(session.root)
+        session.finished = dict.fromkeys(session.finished, False)
     session.root, session.trace_start, session.trace_spans = (trace, root.id), at, 0
     return root
 

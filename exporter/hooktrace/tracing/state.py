@@ -88,8 +88,8 @@ class AgentLink(Struct):
     call_id: str
     type: str
     background: bool
-    seen: bool = False
-    """The call has a span, so it can be a parent."""
+    trace: str = ""
+    """Where the call's span is, once it has one."""
 
 
 class Wait(Struct):
@@ -199,8 +199,11 @@ class Session(Struct, omit_defaults=True):
     tools: dict[str, ToolCall] = {}
     compactions: list[Compaction] = []
     last_compaction: Compaction | None = None
-    finished: dict[str, None] = {}
-    """The client's ids of recent spans, oldest first: the other source may still mention them."""
+    finished: dict[str, bool] = {}
+    """The client's ids of recent spans, oldest first, since the other source may still mention them.
+
+    True marks a tool span of the present trace, under which a subagent can hang.
+    """
 
     accounted: dict[str, Usage] = {}
     reported: dict[str, Usage] = {}
@@ -234,14 +237,14 @@ class Session(Struct, omit_defaults=True):
             self.due = due
         return due
 
-    def remember(self, key: str) -> None:
-        self.finished[key] = None
+    def remember(self, key: str, can_be_parent: bool = False) -> None:
+        self.finished[key] = can_be_parent
         if len(self.finished) > MAX_REMEMBERED:
             self.forget_all_but(MAX_REMEMBERED // 2)
 
     def forget_all_but(self, count: int) -> None:
         if len(self.finished) > 2 * count - 1:
-            self.finished = dict.fromkeys(list(self.finished)[-count:])
+            self.finished = dict(list(self.finished.items())[-count:])
 
 
 class Rules(NamedTuple):

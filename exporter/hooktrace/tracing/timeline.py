@@ -22,7 +22,7 @@ class Timeline(Struct, omit_defaults=True):
             limit = begin if begin < until else until
             if now < limit:
                 for name, phase_end in zip(PRECEDENCE, ends, strict=True):
-                    if phase_end > now:
+                    if now < phase_end and now < limit:
                         reached = phase_end if phase_end < limit else limit
                         totals[name] = totals.get(name, 0) + reached - now
                         now = reached

@@ -96,14 +96,13 @@ def _outcome_without_result(call: ToolCall, run_outcome: Outcome) -> Outcome:
 def finish(fold: Fold, call: ToolCall) -> None:
     session = fold.session
     del session.tools[call.id]
-    session.remember(call.id)
+    session.remember(call.id, bool(call.name) and call.trace == session.root[0])
     if call.end < call.start:
         call.end = call.start
     runs.spend(session, call.agent, TOOL, call.start, call.end)
-    hidden = not call.name
     if session.links:
-        _release_agents(fold, call, hidden)
-    if hidden:
+        _release_agents(fold, call)
+    if not call.name:
         return
     span_id = session.span_id(call.id)
     waited = waits.emit(fold, call, span_id)
@@ -145,11 +144,11 @@ def finish(fold: Fold, call: ToolCall) -> None:
     )
 
 
-def _release_agents(fold: Fold, call: ToolCall, hidden: bool) -> None:
+def _release_agents(fold: Fold, call: ToolCall) -> None:
     session = fold.session
     for agent, link in session.links.items():
         if link.call_id == call.id:
-            link.seen = not hidden
+            link.trace = call.trace if call.name else ""
             # A foreground subagent cannot outlive its call, though an interrupted one has no SubagentStop.
             run = session.agents.get(agent)
             if run and not link.background and not run.end:

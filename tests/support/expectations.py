@@ -1,0 +1,155 @@
+"""What each scenario's docstring says of its trace, as checks that recordings and live runs share."""
+
+from collections import Counter
+
+import pytest
+
+TOKEN_ATTRIBUTES = {
+    "output_tokens": "gen_ai.usage.output_tokens",
+    "cache_read_input_tokens": "gen_ai.usage.cache_read.input_tokens",
+    "cache_creation_input_tokens": "gen_ai.usage.cache_write.input_tokens",
+}
+
+
+class Trace:
+    def __init__(self, spans):
+        self.spans = sorted(spans, key=lambda span: span["start_unix_nano"])
+
+    def of(self, kind):
+        return [span for span in self.spans if span["kind"] == kind]
+
+    def outcomes(self, kind):
+        return [span["outcome"] for span in self.of(kind)]
+
+    @property
+    def tools(self):
+        return sorted((span["attributes"]["gen_ai.tool.name"], span["outcome"]) for span in self.of("tool"))
+
+    def events(self, name):
+        return [event["attributes"] for span in self.spans for event in span["events"] if event["name"] == name]
+
+    def parent(self, span):
+        return next(other for other in self.spans if other["span_id"] == span["parent_span_id"])
+
+    @property
+    def cost(self):
+        return sum(span["attributes"].get("hooktrace.cost.usd", 0) for span in self.spans)
+
+
+def seconds(span):
+    return (span["end_unix_nano"] - span["start_unix_nano"]) / 1e9
+
+
+def whole_traces(spans):
+    """The traces, oldest first, having checked that each is whole."""
+    traces = [
+        Trace([span for span in spans if span["trace_id"] == trace]) for trace in {span["trace_id"] for span in spans}
+    ]
+    for trace in traces:
+        ids = [span["span_id"] for span in trace.spans]
+        assert len(ids) == len(set(ids))
+        assert [span["kind"] for span in trace.spans if not span["parent_span_id"]] == ["session"]
+        assert {span["parent_span_id"] for span in trace.spans} <= {*ids, None}
+        assert all(seconds(span) >= 0 and span["outcome"] != "running" for span in trace.spans)
+    return sorted(traces, key=lambda trace: trace.spans[0]["start_unix_nano"])
+
+
+def assert_tokens_equal(spans, served):
+    usages = [response["usage"] for response in served if response["status"] == 200]
+    expected = Counter()
+    for usage in usages:
+        expected.update({attribute: usage[name] for name, attribute in TOKEN_ATTRIBUTES.items()})
+        cached = usage["cache_read_input_tokens"] + usage["cache_creation_input_tokens"]
+        expected["gen_ai.usage.input_tokens"] += usage["input_tokens"] + cached
+    assert {name: sum(span["attributes"].get(name, 0) for span in spans) for name in expected} == dict(expected)
+
+
+def parallel_tools(trace):
+    assert (trace.outcomes("turn"), len(trace.of("model"))) == (["ok"], 3)
+    assert trace.tools == [("Bash", "error"), ("Bash", "ok"), ("Read", "error"), ("Read", "ok")]
+    assert len(trace.events("tool_failure")) == 2
+    assert "hunter2" not in str(trace.spans)
+
+
+def refused_tools(trace):
+    assert trace.outcomes("turn") == ["ok"]
+    assert trace.tools == [("NoSuchTool", "error"), ("Read", "error"), ("Write", "denied")]
+    assert not trace.of("wait")
+
+
+def background_subagent(trace):
+    (first, second), (agent,) = trace.of("turn"), trace.of("agent")
+    assert second["attributes"]["hooktrace.turn.source"] == "task_notification"
+    assert trace.tools == [("Agent", "ok"), ("Read", "ok")]
+    assert trace.parent(agent)["name"] == "execute_tool Agent"
+    assert trace.parent(trace.of("tool")[1]) == agent
+    assert agent["end_unix_nano"] > first["end_unix_nano"]
+
+
+def foreground_subagents(trace):
+    assert (trace.outcomes("turn"), trace.outcomes("agent")) == (["ok"], ["ok", "ok"])
+    calls = [trace.parent(agent) for agent in trace.of("agent")]
+    assert [call["name"] for call in calls] == ["execute_tool Agent"] * 2
+    assert calls[0] != calls[1]
+    inner = {span["name"]: trace.parent(span) for span in trace.of("tool") if span not in calls}
+    assert sorted(inner) == ["execute_tool Bash", "execute_tool Read"]
+    assert sorted(span["span_id"] for span in inner.values()) == sorted(span["span_id"] for span in trace.of("agent"))
+
+
+def rate_limit(trace):
+    assert trace.outcomes("turn") == ["error"]
+    assert trace.events("stop_failure") == [{"error.type": "rate_limit", "http.response.status_code": 429}]
+    records_retries = trace.of("session")[0]["attributes"]["hooktrace.client.version"] != "2.1.136"
+    assert len(trace.events("api_retry")) == records_retries
+
+
+def overloaded(trace):
+    assert trace.outcomes("turn") == ["error"]
+    assert trace.events("stop_failure") == [{"error.type": "server_error", "http.response.status_code": 529}]
+
+
+def stop_blocked(trace):
+    assert (trace.outcomes("turn"), trace.tools, len(trace.of("model"))) == (["ok"], [("Bash", "ok")], 3)
+
+
+def resume_fork_compact(first, fork):
+    assert first.outcomes("turn") == ["ok"] * 3
+    assert first.outcomes("session") + first.outcomes("resume") == ["ok"] * 4
+    assert [first.parent(turn)["kind"] for turn in first.of("turn")] == ["session", "resume", "resume"]
+    assert [event["hooktrace.compaction.trigger"] for event in first.events("compaction")] == ["manual"]
+    assert [span["kind"] for span in fork.spans] == ["session", "turn", "model"]
+
+
+def killed(trace):
+    assert trace.tools == [("Bash", "orphaned"), ("Read", "ok")]
+    assert trace.outcomes("turn") == trace.outcomes("session") == ["orphaned"]
+    assert len(trace.events("reconciled")) == 1
+
+
+def terminated(trace):
+    assert trace.tools == [("Bash", "interrupted"), ("Read", "ok")]
+    assert (trace.outcomes("turn"), trace.outcomes("session")) == (["interrupted"], ["ok"])
+
+
+def no_transcript(trace):
+    assert (trace.outcomes("turn"), trace.tools, trace.of("model")) == (["ok"], [("Read", "ok")], [])
+
+
+def terminal_permissions(trace):
+    assert (trace.outcomes("turn"), trace.outcomes("tool")) == (["ok", "interrupted"], ["ok", "denied"])
+    approval, refusal = trace.of("wait")
+    assert seconds(approval) == pytest.approx(8, abs=3)
+    assert trace.parent(approval)["attributes"]["hooktrace.tool.execution_ms"] < 2000
+    assert refusal["outcome"] == "denied"
+
+
+def terminal_interrupts(first, cleared):
+    assert first.outcomes("turn") == first.outcomes("tool") == ["interrupted", "ok"]
+    assert (len(first.events("interrupt")), len(first.events("compaction"))) == (1, 1)
+    assert cleared.outcomes("turn") == ["ok"]
+
+
+def check(scenario, spans):
+    traces = whole_traces(spans)
+    globals()[scenario](*traces)
+    return traces

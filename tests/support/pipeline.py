@@ -1,0 +1,130 @@
+"""Live tracing inside the test's own process, on a clock that the test moves."""
+
+import os
+import tempfile
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from hooktrace import config
+from hooktrace.demo.script import Step
+from hooktrace.home import Home
+from hooktrace.ingest import history
+from hooktrace.ingest.backfill import Backfill
+from hooktrace.ingest.live import Live
+from hooktrace.ingest.policy import Policy
+from hooktrace.reports import traces
+from hooktrace.sources.prices import Prices
+from hooktrace.store import database, series, sessions
+from hooktrace.tracing.spans import MILLISECOND, SECOND
+
+ROWS_TRAIL_BY = 140 * MILLISECOND
+_names = count(10**8)
+
+
+def spool_header(pid, traceparent="", tags=""):
+    """What hook.sh writes before the payload."""
+    files = [f"/proc/{pid}/stat", "/proc/1/stat", "/proc/sys/kernel/random/boot_id", "/proc/sys/kernel/hostname"]
+    return f"1\0{pid}\0{traceparent}\0{tags}\0".encode() + b"".join(
+        Path(f).read_bytes() for f in files if Path(f).exists()
+    )
+
+
+def write_spool(home, data, at):
+    # Moved into place, or a running daemon could see it before it has its time.
+    draft = home.state / f"{next(_names)}.0"
+    draft.write_bytes(data)
+    os.utime(draft, ns=(at, at))
+    draft.rename(home.spool / draft.name)
+
+
+@cache
+def _price_cache():
+    with tempfile.TemporaryDirectory() as folder:
+        Prices(Path(folder, "prices"), {}).card("claude-opus-5-6", False, 0)
+        return Path(folder, "prices").read_bytes()
+
+
+def warm_prices(home):
+    """Spares each test the second that the first lookup takes."""
+    home.create()
+    if not home.prices.exists():
+        home.prices.write_bytes(_price_cache())
+
+
+class Pipeline:
+    def __init__(self, folder, **settings):
+        self.home, self.claude = Home.at(folder / "hooktrace"), folder / "claude"
+        warm_prices(self.home)
+        self.config = config.validate(settings, "the test")
+        self.db = database.connect(self.home)
+        self.db.execute("PRAGMA synchronous = OFF")
+        self.header, self.now = spool_header(os.getpid()), 0
+        self.restart()
+
+    def restart(self):
+        self.live = Live(self.home, self.db, Policy.of(self.home, self.config))
+
+    def write(self, steps):
+        for step in steps:
+            if step.file:
+                step.append(self.claude)
+            else:
+                write_spool(self.home, self.header + step.line(self.claude), step.at)
+            self.now = max(self.now, step.at)
+        return self
+
+    def pass_time(self, seconds):
+        self.now += int(seconds * SECOND)
+        self.live.step(self.now)
+        while self.live.has_backlog:
+            self.live.step(self.now)
+        return self
+
+    def settle(self):
+        """Long enough for every grace and for a look at the clients, but not for a turn's quiet time."""
+        for _ in range(3):
+            self.pass_time(3)
+        return self
+
+    def catch_up(self, script):
+        """As a daemon does that starts after it all happened."""
+        return self.write(script).settle()
+
+    def follow(self, script):
+        """As it happens: rows trail their time, and the daemon restarts after every step."""
+        for step in sorted(script, key=_written_at):
+            while self.now and self.now + 100 * MILLISECOND < _written_at(step):
+                self.pass_time(max(0.1, (_written_at(step) - self.now) / SECOND / 2))
+                self.restart()
+            self.write([step])
+        return self.settle()
+
+    def backfill(self, *paths, export=False):
+        job = Backfill(self.home, self.config, set(), export, lambda _: None)
+        job.run(history.find(list(paths or [self.claude]), 0, 1 << 28))
+        return job.outcome
+
+    def sessions(self):
+        """As `hooktrace show --json` gives them, oldest first."""
+        return [
+            traces.describe_session(one)
+            | {"spans": [traces.describe_span(one.id, node) for node in traces.tree(self.db, one, self.now)]}
+            for one in sorted(sessions.search(self.db), key=lambda one: (one.start, one.id))
+        ]
+
+    def spans(self, kind=None):
+        return [span for one in self.sessions() for span in one["spans"] if kind in (None, span["kind"])]
+
+    def metric(self, name):
+        values = series.read(self.db)[f"hooktrace_{name}"]
+        return {",".join(labels): round(sample.value, 9) for labels, sample in values.items() if sample.value}
+
+    def all_metrics(self):
+        return {
+            name: values for name in series.read(self.db) if (values := self.metric(name.removeprefix("hooktrace_")))
+        }
+
+
+def _written_at(step: Step):
+    return step.at + ROWS_TRAIL_BY * bool(step.file)
