@@ -12,6 +12,8 @@ from hooktrace.tracing.spans import MILLISECOND, SECOND
 PROJECTS = {"checkout": "fix/tax-rounding", "storefront": "main", "data-pipeline": "backfill-orders", "infra": "main"}
 MODELS = ("claude-opus-5-6", "claude-opus-5-6", "claude-sonnet-5-6")
 HELPER_MODEL = "claude-haiku-4-5"
+# A gateway's alias, for which no price is known.
+UNPRICED_MODEL = "team-default"
 # Name: weight, usual seconds, share that fails, share that needs approval.
 TOOLS = {
     "Read": (30, 0.05, 0.02, 0),
@@ -25,7 +27,7 @@ TOOLS = {
     "Agent": (5, 0, 0, 0),
 }
 CACHE_MISSES = ("model_changed", "system_changed", "tools_changed", "previous_message_not_found")
-COMPACT_AT = 160_000
+WINDOW, COMPACT_AT = 200_000, 160_000
 ERRORS = {429: "rate_limit", 529: "server_error", 401: "authentication_failed"}
 
 
@@ -39,6 +41,10 @@ class Plan:
     is_killed: bool = False
     until: int = 2**62
     """No turn or round of tool calls begins later."""
+    model: str = ""
+    """By default, any of MODELS."""
+    patience: float = 0
+    """Seconds that the person lets pass after a turn that ends during a failure."""
 
 
 class _Client:
@@ -47,7 +53,7 @@ class _Client:
         # The seed fixes what happens. The ids also depend on the time, or a backend would merge two runs.
         self.ids = Random(random.getrandbits(64) + start)
         self.steps: Script = []
-        self.session, self.prompt, self.model = self.uuid(), "", random.choice(MODELS)
+        self.session, self.prompt, self.model = self.uuid(), "", plan.model or random.choice(MODELS)
         self.project = random.choice(list(PROJECTS))
         self.file = f"projects/-home-dev-{self.project}/{self.session}"
         self.context = {"": random.randint(20_000, 150_000)}
@@ -91,7 +97,7 @@ class _Client:
         self.row("user", agent, promptId=self.prompt, message={"role": "user", "content": content}, **fields)
 
     def play(self) -> Script:
-        self.hook("SessionStart", source="startup", model=self.model)
+        self.hook("SessionStart", source="startup", model=self.model, context_window={"context_window_size": WINDOW})
         for _ in range(self.plan.turns):
             self.wait(4)
             self.turn()
@@ -112,6 +118,8 @@ class _Client:
         if self.work("", self.random.randint(1, 6)):
             self.hook("Stop", stop_hook_active=False, last_assistant_message="Done.")
         self.row("system", subtype="turn_duration")
+        if self.plan.patience and self.status() != 200:
+            self.wait(self.plan.patience)
 
     def work(self, agent: str, rounds: int) -> bool:
         """Whether it came to a good end."""
@@ -250,10 +258,11 @@ def invent_stream(random: Random, start: int, seconds: float) -> list[Script]:
         return start + int(share * seconds * SECOND)
 
     # Short streams run faster than life, so that they still hold a little of everything.
-    pace, trouble = min(1, seconds / 300), ((at(0.45), at(0.62), 429), (at(0.78), at(0.82), 529))
+    pace, trouble = min(1, seconds / 300), ((at(0.45), at(0.58), 429), (at(0.78), at(0.81), 529))
     scripts = []
     for number in range(24):
         failures = ((0, at(1), 401),) if number == 11 else trouble
         plan = Plan(1 if number == 11 else random.randint(3, 8), pace, failures, number % 8 == 5, until=at(0.95))
+        plan.patience, plan.model = 30, UNPRICED_MODEL if number == 22 else ""
         scripts.append(invent_session(random, at(0.8 * number / 24), plan))
     return scripts
