@@ -97,7 +97,7 @@ class Destination(Section):
     def address(self) -> str:
         """The endpoint without its login or query, either of which may be a secret."""
         parts = urlsplit(self.endpoint)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        return f"{parts.scheme}://{host_of(self.endpoint)}{parts.path}"
 
 
 class Capture(Section):
@@ -207,7 +207,24 @@ def load(home: Home, environ: Mapping[str, str]) -> Config:
     system = {} if (home.config / STANDALONE_MARKER).exists() else read_table(SYSTEM_FILE)
     validate(system, str(SYSTEM_FILE))
     validate(user, str(home.config_file))
-    return validate(_under_system(system, merge(user, from_environment(environ))), "the environment")
+    variables = from_environment(environ)
+    forget_replaced_destinations(user, variables)
+    return validate(_under_system(system, merge(user, variables)), "the environment")
+
+
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2]
+    except ValueError:
+        return ""
+
+
+def forget_replaced_destinations(table: Mapping[str, Any], changes: Table) -> None:
+    """Credentials for one backend must not go to another."""
+    for name in ("default", "default-metrics") if "destinations" in changes else ():
+        old, new = table.get("destinations", {}).get(name), changes["destinations"].get(name)
+        if old and (not new or host_of(old["endpoint"]) != host_of(new["endpoint"])):
+            del table["destinations"][name]
 
 
 def read_text(path: Path) -> str:

@@ -22,10 +22,14 @@ class Home(NamedTuple):
         return cls(folder, folder)
 
     def create(self) -> None:
-        for folder in (self.state, self.spool, self.requests):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if folder.stat().st_mode & 0o077:
-                folder.chmod(0o700)
+        if self.spool.is_dir() and self.requests.is_dir():
+            return
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that the user made for this is closed to others. One with other things in it is left as it is.
+        if {file.name for file in self.state.iterdir()} <= {self.config_file.name}:
+            self.state.chmod(0o700)
+        for folder in (self.spool, self.requests):
+            folder.mkdir(mode=0o700, exist_ok=True)
 
     @property
     def config_file(self) -> Path:

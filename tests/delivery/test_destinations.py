@@ -205,3 +205,17 @@ def test_finished_tool_call_is_sent_while_its_turn_goes_on(machine, backend):
     for step in Author(time.time_ns()).start().prompt(row=False).pre("a").post("a"):
         machine.hook(step.record)
     assert [span.name for span in eventually(lambda: backend.spans)] == ["execute_tool Bash"]
+
+
+def test_status_names_a_destination_before_the_daemon_has_run(machine):
+    machine.run("install", "--endpoint", "http://me:hunter2@127.0.0.1:9/otlp?key=hunter2")
+    assert (state(machine)["endpoint"], state(machine)["backlog"]) == ("http://127.0.0.1:9/otlp", 0)
+
+
+def test_backlog_of_a_removed_destination_is_counted(machine, backend):
+    backend.answer = lambda request: 503
+    prepare(machine, backend)
+    machine.run("reconcile")
+    machine.configure()
+    machine.run("flush")
+    assert machine.json("status")["dropped"] == {"undelivered": SPANS}

@@ -238,3 +238,25 @@ def test_totals_name_the_long_context_variant_of_the_same_model(pipeline):
     totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6[1m]": {"outputTokens": 60}}}
     one = pipeline().catch_up([*session, Step(session.now, totals, f"{session.file}.jsonl")])
     assert one.metric("tokens_total")["claude-opus-5-6,output"] == 60
+
+
+def test_model_that_answers_under_another_name_is_not_counted_again_from_the_totals(pipeline):
+    one, session = pipeline(), Author()
+    for process in (1, 2):
+        session.wait(60).start("resume" if process > 1 else "startup").prompt().response(
+            model="claude-haiku-4-5-20251001"
+        )
+        session.response().hook("Stop").end()
+        usage = {"inputTokens": 10, "outputTokens": 50, "cacheReadInputTokens": 100, "cacheCreationInputTokens": 20}
+        usage = {name: process * count for name, count in usage.items()}
+        totals = {"arn:aws:bedrock:profile/one": usage, "claude-haiku-4-5": usage | {"outputTokens": 57 * process}}
+        session.append(Step(session.now, {"type": "cost-state", "modelUsage": totals}, f"{session.file}.jsonl"))
+    assert output_tokens(one.catch_up(session)) == 214
+
+
+def test_fork_of_a_compacted_session_is_not_charged_with_its_parents_totals(pipeline):
+    session = Author().row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"}).prompt().stop()
+    totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6": {"outputTokens": 9000}}}
+    one = pipeline().write([*rows_only(session), Step(session.now, totals, f"{session.file}.jsonl")])
+    one.backfill()
+    assert output_tokens(one) == 50

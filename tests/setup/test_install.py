@@ -159,7 +159,8 @@ def test_credentials_for_one_backend_do_not_follow_to_another(machine):
     machine.run("install", "--endpoint", "http://127.0.0.1:9", "--header", "key=one")
     machine.run("install", "--endpoint", "http://127.0.0.1:9/otlp")
     assert configuration(machine)["destinations"]["default"]["headers"] == {"key": "one"}
-    other = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:7", "OTEL_EXPORTER_OTLP_HEADERS": "key=two"}
+    other = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:7", "OTEL_EXPORTER_OTLP_HEADERS": "other=two"}
+    assert list(config.load(machine.home, other).destinations["default"].headers) == ["other"]
     machine.run("install", "--endpoint", "http://127.0.0.1:8", env=other)
     assert configuration(machine)["destinations"] == {"default": {"endpoint": "http://127.0.0.1:8"}}
 

@@ -27,14 +27,10 @@ def purge(arguments: Namespace) -> None:
     home = Home.from_environment()
     if arguments.before is None and arguments.session is None:
         _confirm("all stored sessions, totals, unsent spans, unprocessed events and logs", arguments)
-        control.stop(home)
-        for file in [
-            *database.files(home),
-            *database.damaged_files(home),
-            *home.spool.glob("*"),
-            *home.state.glob("daemon.log*"),
-        ]:
-            file.unlink(missing_ok=True)
+        with control.stopped(home):
+            logs = home.state.glob(f"{home.log.name}*")
+            for file in [*database.files(home), *database.damaged_files(home), *home.spool.iterdir(), *logs]:
+                file.unlink(missing_ok=True)
         say("All stored data is deleted.")
         return
     with closing(database.connect_to_read(home)) as db:

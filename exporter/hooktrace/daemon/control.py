@@ -12,7 +12,7 @@ from typing import Literal
 from hooktrace import __version__
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.liveness import is_running, read_info
+from hooktrace.liveness import is_running, read_info, try_lock
 
 # hook.sh passes on the same ones.
 INHERITED = ("HOME", "PATH", "LANG", "HOOKTRACE_LISTEN", "DISPLAY", "DBUS_SESSION_BUS_ADDRESS")
@@ -73,6 +73,18 @@ def pending_requests(home: Home) -> list[tuple[str, int, Path]]:
     return [
         (name[0], int(name[1]), home.requests / ".".join(name)) for name in names if name[1:] and name[1].isdecimal()
     ]
+
+
+@contextmanager
+def stopped(home: Home) -> Iterator[None]:
+    """No daemon runs meanwhile, whatever the hooks try."""
+    home.create()
+    while (lock := try_lock(home)) is None:
+        stop(home)
+    try:
+        yield
+    finally:
+        os.close(lock)
 
 
 def stop(home: Home, timeout: float = 60) -> bool:

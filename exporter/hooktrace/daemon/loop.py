@@ -60,7 +60,7 @@ class Daemon:
         self._couriers: Couriers | None = None
         self._is_stopping = False
         self._started_at = self._active_at = time.time_ns()
-        self._checked_at = self._swept_at = self._looked_for = 0
+        self._checked_at = self._swept_at = self._looked_for = self._store_inode = 0
 
     def run(self) -> Exit:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -68,6 +68,7 @@ class Daemon:
         try:
             with ExitStack() as stack:
                 db = stack.enter_context(closing(database.connect(self._home)))
+                self._store_inode = self._home.store.stat().st_ino
                 self._start_delivery(db, stack)
                 self._server.start()
                 self._info.url, self._info.problem = self._server.url, self._server.problem
@@ -143,8 +144,8 @@ class Daemon:
         finished = live.step(now, flush)
         if finished is not None:
             self._active_at = now
-        if finished and self._couriers:
-            self._couriers.wake()
+            if self._couriers:
+                self._couriers.wake()
         self._notifier.watch(live.sessions, finished or [], now)
 
     def _answer(self, db: Database, live: Live, kind: str, asked_at: int) -> bool:
@@ -166,7 +167,8 @@ class Daemon:
 
     def _check(self, db: Database, live: Live, now: int) -> Exit | None:
         self._checked_at = now
-        if not self._home.store.exists():
+        # Someone has deleted the store. The next hook starts a daemon with a new one.
+        if (_stamp(self._home.store) or (0,))[0] != self._store_inode:
             return "stop"
         if self._couriers:
             self._couriers.raise_if_damaged()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sqlite3
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
@@ -38,7 +39,7 @@ def serve(home: Home, detached: bool) -> None:
     try:
         if Daemon(home, presence, exits_when_idle=detached).run() == "restart":
             presence.restart()
-    except HooktraceError as error:
+    except (HooktraceError, OSError, sqlite3.Error) as error:
         liveness.write_info(home, liveness.DaemonInfo(version=__version__, problem=str(error)))
         housekeeping.expire_spool_without_store(home)
         if detached:

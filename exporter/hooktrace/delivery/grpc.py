@@ -9,7 +9,7 @@ import grpc
 from google.rpc.error_details_pb2 import RetryInfo  # type: ignore[import-untyped]
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 
-from hooktrace.config import Destination
+from hooktrace.config import Destination, host_of
 from hooktrace.delivery.replies import Reply, Signal, accepted
 
 METHODS = {
@@ -26,7 +26,7 @@ class GrpcTransport:
     def __init__(self, destination: Destination) -> None:
         self._timeout, parts = destination.timeout_seconds, urlsplit(destination.endpoint)
         is_secure = parts.scheme == "https"
-        target = parts.netloc.rpartition("@")[2] + ("" if parts.port else ":443" if is_secure else ":4317")
+        target = host_of(destination.endpoint) + ("" if parts.port else ":443" if is_secure else ":4317")
         options: list[tuple[str, str | int]] = [
             # The sender has its own backoff, and gRPC's would delay the recovery.
             ("grpc.max_reconnect_backoff_ms", 1000),

@@ -9,7 +9,7 @@ import urllib3
 from urllib3.exceptions import HTTPError, InvalidHeader
 
 from hooktrace import __version__
-from hooktrace.config import Destination
+from hooktrace.config import Destination, host_of
 from hooktrace.delivery.replies import Reply, Signal, accepted
 
 LONGEST_ANSWER = 64 * 1024
@@ -41,7 +41,7 @@ class HttpTransport:
         path = parts.path
         if not self._destination.exact_endpoint:
             path = f"{path.rstrip('/').removesuffix('/v1/traces')}/v1/{signal}"
-        return parts._replace(path=path, netloc=parts.netloc.rpartition("@")[2]).geturl()
+        return parts._replace(path=path, netloc=host_of(self._destination.endpoint)).geturl()
 
     def send(self, signal: Signal, request: bytes, headers: dict[str, str]) -> Reply:
         destination = self._destination

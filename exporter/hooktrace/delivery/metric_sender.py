@@ -1,6 +1,7 @@
 """Pushes the metrics to one destination: soon after a change, and now and then without one."""
 
 import time
+from contextlib import closing
 
 from hooktrace.delivery import snapshot
 from hooktrace.delivery.backoff import Backoff
@@ -26,6 +27,13 @@ class MetricSender:
         self.backoff = Backoff()
         self.wanted_as_of = 0
         self._looked_at = 0
+        self._start_from_present_totals()
+
+    def _start_from_present_totals(self) -> None:
+        """Or a destination that is added later would see the machine's whole past as one increase."""
+        with closing(database.connect(self._home)) as db:
+            if not database.get(db, f"pushed/{self._name}", Push, Push()).values:
+                database.put(db, f"pushed/{self._name}", Push(0, snapshot.take(db, self._home, time.time_ns())))
 
     def work(self, db: Database) -> float | None:
         """Push if it is time. Returns the seconds until the next look."""

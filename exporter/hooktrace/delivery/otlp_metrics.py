@@ -12,8 +12,9 @@ from opentelemetry.exporter.otlp.proto.common.metrics_encoder import encode_metr
 from opentelemetry.sdk.metrics import Exemplar
 from opentelemetry.sdk.metrics import export as sdk
 from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
-from hooktrace.delivery.otlp_spans import SCOPE
+from hooktrace import __version__
 from hooktrace.delivery.snapshot import Snapshot
 from hooktrace.store.series import Labels, Sample, zero
 from hooktrace.tracing.metrics import METRICS, Metric
@@ -21,6 +22,7 @@ from hooktrace.tracing.spans import SECOND, Attributes
 
 EARLIER_BY = 15 * SECOND
 SILENCE = 90 * SECOND
+SCOPE = InstrumentationScope("hooktrace", __version__)
 CUMULATIVE = sdk.AggregationTemporality.CUMULATIVE
 
 
@@ -78,8 +80,10 @@ class MetricEncoder:
 
 def _points(metric: Metric, push: Push, previous: Push) -> Iterator[tuple[Labels, int, Sample, Sample]]:
     gap, pushed = push.at - previous.at, previous.values.get(metric.name, {})
+    # After the clock was set back, the last push lies in the future and is no bound.
+    earlier = push.at - (min(EARLIER_BY, gap // 2) if gap > 0 else EARLIER_BY)
     for labels, sample in push.values[metric.name].items():
         before = pushed.get(labels) or zero(metric)
         if metric.kind != "gauge" and sample != before and (labels not in pushed or gap > SILENCE):
-            yield labels, push.at - min(EARLIER_BY, max(0, gap) // 2), before, before
+            yield labels, earlier, before, before
         yield labels, push.at, sample, before

@@ -2,6 +2,7 @@
 
 import getpass
 import hmac
+import os
 import secrets
 import time
 import uuid
@@ -31,6 +32,14 @@ def instance(db: Database) -> Instance:
     return saved
 
 
+def _user_name(config: Config) -> str:
+    try:
+        return config.user or getpass.getuser()
+    except (KeyError, OSError):
+        # Containers often run as an id that /etc/passwd does not list.
+        return str(os.getuid())
+
+
 def resource_attributes(config: Config, this: Instance) -> Attributes:
     attributes: Attributes = {
         "service.name": config.service_name,
@@ -43,12 +52,10 @@ def resource_attributes(config: Config, this: Instance) -> Attributes:
     if config.environment:
         attributes["deployment.environment.name"] = config.environment
     if config.identity == "name":
-        attributes["user.name"] = config.user or getpass.getuser()
+        attributes["user.name"] = _user_name(config)
     elif config.identity == "pseudonym":
         key = config.pseudonym_key.get_secret_value() if config.pseudonym_key else this.secret
-        attributes["user.hash"] = hmac.digest(
-            key.encode(), (config.user or getpass.getuser()).encode(), "sha256"
-        ).hex()[:16]
+        attributes["user.hash"] = hmac.digest(key.encode(), _user_name(config).encode(), "sha256").hex()[:16]
     return {**config.resource, **attributes}
 
 

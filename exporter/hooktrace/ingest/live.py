@@ -21,6 +21,7 @@ from hooktrace.tracing.state import Session
 # Rows trail their hooks by up to 140 ms. Staying this far behind lets the two merge in their true order.
 LAG = 250 * MILLISECOND
 LOOK_EVERY = 2 * SECOND
+MOST_COUNTS = 100_000
 
 
 class Live:
@@ -37,6 +38,7 @@ class Live:
         }
         self._looked_at = 0
         self._finished: list[tuple[str, Span]] = []
+        self._counts: list[Count] = []
         self.horizon = 0
         """Everything up to this time is stored."""
 
@@ -62,7 +64,7 @@ class Live:
         self._reconciler.look(self.sessions, now)
 
     def step(self, now: int, flush: bool = False) -> list[tuple[str, Span]] | None:
-        """Returns the live spans that it finished, each with its session's id; None if there was nothing to do."""
+        """Returns the turns and processes that it finished, with their sessions' ids; None if it did nothing."""
         batch = self._intake.take(now - LAG, now)
         is_looking = not self.has_backlog and abs(now - self._looked_at) >= LOOK_EVERY
         ready = [
@@ -95,8 +97,7 @@ class Live:
         return not tracker.files or any(map(tracker.unread_bytes, tracker.files))
 
     def _store(self, batch: Batch, ready: list[str], flush: bool) -> list[tuple[str, Span]]:
-        self._finished = []
-        counts: list[Count] = []
+        self._finished, self._counts = [], []
         entries: list[feed.FeedEntry] = []
         # Sessions that are already open go first, so that a parent claims its rows before its fork does.
         for session_id in dict.fromkeys(
@@ -106,14 +107,13 @@ class Live:
             tracker = self._trackers.get(session_id) or self._load(session_id, hooks)
             if tracker:
                 self._advance(tracker, hooks, batch.horizon, flush)
-                counts += tracker.fold.counts
+                self._counts += tracker.fold.counts
                 batch.drops += tracker.drops
                 tracker.fold.counts, tracker.drops = [], Counter()
             if not (tracker and tracker.session.excluded):
                 entries += hooks.feed
-        counts += [Count(EVENTS.name, (event,), n) for event, n in Counter(entry.event for entry in entries).items()]
-        counts += [count for _, span in self._finished for count in increments(span)]
-        series.add(self._db, counts)
+        counts = [Count(EVENTS.name, (event,), n) for event, n in Counter(entry.event for entry in entries).items()]
+        series.add(self._db, self._counts + counts)
         series.add_drops(self._db, batch.drops)
         if entries:
             feed.append(self._db, sorted(entries, key=attrgetter("at")))
@@ -174,4 +174,8 @@ class Live:
         live = [span for span in spans if span.end >= tracker.session.live_since]
         if live and outbox.is_wanted(self._db):
             outbox.enqueue(self._db, key, [span.id for span in live])
-        self._finished += [(change.session_id, span) for span in live]
+        self._finished += [(change.session_id, span) for span in live if span.kind in ("turn", "session", "resume")]
+        self._counts += [count for span in live for count in increments(span)]
+        if len(self._counts) > MOST_COUNTS:
+            series.add(self._db, self._counts)
+            self._counts = []

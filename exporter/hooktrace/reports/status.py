@@ -3,10 +3,12 @@
 import os
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
 from hooktrace import liveness
+from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.reports.units import iso_time
 from hooktrace.store import database, outbox, series, sessions
@@ -79,6 +81,24 @@ def _destination(progress: outbox.Progress, now: int) -> DestinationStatus:
     )
 
 
+def _destinations(home: Home, db: Database, now: int) -> list[DestinationStatus]:
+    known = {progress.name: _destination(progress, now) for progress in outbox.progress(db)}
+    # Loading the settings takes as long as all the rest, so it is done only where no daemon has seen them yet.
+    if not home.daemon_info.exists() or (home.config_file.exists() and _is_newer(home.config_file, home.daemon_info)):
+        from hooktrace import config
+
+        with suppress(HooktraceError):
+            for name, destination in config.load(home, {}).destinations.items():
+                known.setdefault(
+                    name, DestinationStatus(name, "", 0, 0, 0, None, "", "")
+                ).endpoint = destination.address
+    return list(known.values())
+
+
+def _is_newer(file: Path, other: Path) -> bool:
+    return file.stat().st_mtime_ns > other.stat().st_mtime_ns
+
+
 def status(home: Home, db: Database) -> Status:
     now, running, info = time.time_ns(), liveness.is_running(home), liveness.read_info(home)
     # A daemon that has left tidily has no problem any more. One that could not start has no pid.
@@ -93,6 +113,6 @@ def status(home: Home, db: Database) -> Status:
             len(sessions.running(db)),
             [str(path) for path in database.damaged_files(home) if path.suffix == ".db"],
         ),
-        [_destination(progress, now) for progress in outbox.progress(db)],
+        _destinations(home, db, now),
         {labels[0]: int(sample.value) for labels, sample in series.read(db)[DROPPED.name].items() if sample.value},
     )

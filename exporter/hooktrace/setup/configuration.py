@@ -8,7 +8,7 @@ from urllib.request import getproxies, proxy_bypass
 import tomlkit
 
 from hooktrace import config
-from hooktrace.config import Table
+from hooktrace.config import Table, host_of
 from hooktrace.home import Home
 
 HEADER = "# hooktrace's settings. docs/configuration.md lists them all. The daemon reloads this file by itself.\n"
@@ -20,7 +20,7 @@ def wanted(environ: Mapping[str, str], endpoint: str | None, protocol: str | Non
     if endpoint:
         # The shell's variables may be meant for the client's own telemetry, at another backend.
         others = [value for name, value in environ.items() if name.startswith("OTEL_") and name.endswith("ENDPOINT")]
-        if any(_host(other) != _host(endpoint) for other in others if other):
+        if any(host_of(other) != host_of(endpoint) for other in others if other):
             variables = {name: value for name, value in environ.items() if not name.startswith("OTEL_EXPORTER_")}
         variables = {name: value for name, value in variables.items() if not name.endswith("_ENDPOINT")}
         variables["OTEL_EXPORTER_OTLP_ENDPOINT"] = endpoint
@@ -36,15 +36,8 @@ def wanted(environ: Mapping[str, str], endpoint: str | None, protocol: str | Non
     return table
 
 
-def _host(url: str) -> str:
-    try:
-        return urlsplit(url).netloc
-    except ValueError:
-        return ""
-
-
 def _proxy_for(url: str) -> str | None:
-    host = _host(url).rpartition("@")[2]
+    host = host_of(url)
     if not host or config.is_loopback(urlsplit(url).hostname or "") or proxy_bypass(host):
         return None
     proxy = getproxies().get(urlsplit(url).scheme, "")
@@ -55,13 +48,7 @@ def updated(home: Home, changes: Table) -> str:
     """The new text of config.toml, checked."""
     config.validate(config.read_table(home.config_file), str(home.config_file))
     document = tomlkit.parse(config.read_text(home.config_file) or HEADER)
-    destinations = document.get("destinations", {})
-    if "destinations" in changes:
-        for name in ("default", "default-metrics"):
-            old, new = destinations.get(name), changes["destinations"].get(name)
-            # Credentials for one backend must not go to another.
-            if old and (not new or _host(old["endpoint"]) != _host(new["endpoint"])):
-                del destinations[name]
+    config.forget_replaced_destinations(document, changes)
     _update(document, changes)
     config.validate(document.unwrap(), "the options or OTEL_* variables")
     return tomlkit.dumps(document)

@@ -26,7 +26,7 @@ _UPDATE = f"""
     UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, project = ?, branch = ?, model = ?,
         outcome = coalesce(?, outcome), start = coalesce(nullif(start, 0), ?), end = ?,
         {", ".join(f"{column} = {column} + ?" for column in SUMS)}
-    WHERE id = ? AND revision = ? RETURNING key
+    WHERE id = ? AND revision = ?
 """
 _encode = msgpack.Encoder().encode
 _STATE = msgpack.Decoder(Session)
@@ -116,12 +116,12 @@ def write(db: Database, change: Change) -> int:
     """Call inside a transaction. Returns the session's key."""
     if not change.revision:
         db.execute("INSERT OR IGNORE INTO sessions (id) VALUES (?)", (change.session_id,))
-    updated = db.execute(_UPDATE, (*change.summary, change.session_id, change.revision)).fetchall()
+    updated = db.execute(_UPDATE, (*change.summary, change.session_id, change.revision)).rowcount
     if not updated or db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", change.claims).rowcount < len(
         change.claims
     ):
         raise Conflict
-    key: int = updated[0][0]
+    key = key_of(db, change.session_id)
     db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))
     db.executemany(f"INSERT OR REPLACE INTO cursors VALUES ({key}, ?, ?)", change.cursors)
     db.executemany(f"INSERT INTO spans (session, id, parent, body) VALUES ({key}, ?, ?, ?)", change.spans)

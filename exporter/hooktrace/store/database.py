@@ -50,6 +50,7 @@ def _prepare(db: Database, path: Path) -> Database:
             )
         if version == 0:
             _create(db)
+        db.execute("PRAGMA journal_mode = WAL")
         # The spool file goes after the commit, so the commit must be on disk.
         db.execute("PRAGMA synchronous = FULL")
         db.execute("PRAGMA journal_size_limit = 16777216")
@@ -70,7 +71,6 @@ def _create(db: Database) -> None:
             for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
                 db.execute(statement)
             db.execute(f"PRAGMA user_version = {VERSION}")
-    db.execute("PRAGMA journal_mode = WAL")
 
 
 @contextmanager

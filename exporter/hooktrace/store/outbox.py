@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, json
 
+from hooktrace.store import series
 from hooktrace.store.database import Database
 
 if TYPE_CHECKING:
@@ -33,14 +34,15 @@ def head(db: Database) -> int:
 
 def register(db: Database, destinations: "dict[str, Destination]") -> None:
     """A destination keeps its place under its name, so data that was held follows a corrected address."""
-    names = json.encode(list(destinations)).decode()
-    db.execute("DELETE FROM destinations WHERE name NOT IN (SELECT value FROM json_each(?))", (names,))
+    for known in progress(db):
+        wanted = destinations.get(known.name)
+        if not wanted or wanted.traces != known.takes_spans:
+            series.add_drops(db, {"undelivered": known.backlog})
+            db.execute("DELETE FROM destinations WHERE name = ?", (known.name,))
     db.executemany(
-        f"""INSERT INTO destinations (name, address, takes_spans, takes_metrics, position)
-        VALUES (?, ?, ?, ?, {head(db)})
-        ON CONFLICT DO UPDATE SET address = excluded.address, takes_spans = excluded.takes_spans,
-            takes_metrics = excluded.takes_metrics, position = iif(takes_spans, position, excluded.position)""",
-        [(name, one.address, one.traces, one.metrics) for name, one in destinations.items()],
+        """INSERT INTO destinations (name, address, takes_spans, takes_metrics, position) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (name) DO UPDATE SET address = excluded.address, takes_metrics = excluded.takes_metrics""",
+        [(name, one.address, one.traces, one.metrics, head(db)) for name, one in destinations.items()],
     )
     _trim(db)
 
@@ -56,10 +58,12 @@ def enqueue(db: Database, session: int, span_ids: Iterable[int] | None = None) -
     while wanted is None or wanted:
         some = "" if wanted is None else "AND id IN (SELECT value FROM json_each(:ids))"
         marked = db.execute(
-            f"UPDATE spans SET queued = 1 WHERE session = :session AND NOT queued {some} RETURNING key, parent",
+            f"SELECT key, parent FROM spans WHERE session = :session AND NOT queued {some}",
             {"session": session, "ids": json.encode(wanted).decode()},
         ).fetchall()
-        db.executemany(f"INSERT INTO outbox (span, queued_at) VALUES (?, {now})", sorted(row[:1] for row in marked))
+        keys = (json.encode(sorted(key for key, _ in marked)).decode(),)
+        db.execute("UPDATE spans SET queued = 1 WHERE key IN (SELECT value FROM json_each(?))", keys)
+        db.execute(f"INSERT INTO outbox (span, queued_at) SELECT value, {now} FROM json_each(?)", keys)
         count, wanted = count + len(marked), {parent for _, parent in marked}
     return count
 

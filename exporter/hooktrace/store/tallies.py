@@ -36,7 +36,8 @@ CALLS, FAILURES, SECONDS, INPUT, OUTPUT, CACHE_READ, CACHE_WRITE, COST, FIRST_ST
 ADD = f"""
     INSERT INTO tallies (session, topic, slot, branch, agent, name, {", ".join(COLUMNS)}, first_start, last_start)
     VALUES (?, ?, ?, ?, ?, ?, {", ".join("?" * len(COLUMNS))}, ?, ?)
-    ON CONFLICT DO UPDATE SET {", ".join(f"{column} = {column} + excluded.{column}" for column in COLUMNS)},
+    ON CONFLICT (topic, slot, session, branch, agent, name) DO UPDATE SET
+        {", ".join(f"{column} = {column} + excluded.{column}" for column in COLUMNS)},
         first_start = coalesce(nullif(first_start, 0), excluded.first_start),
         last_start = max(last_start, excluded.last_start)
 """

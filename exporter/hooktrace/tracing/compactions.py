@@ -29,6 +29,8 @@ def ended(fold: Fold, seen: Compacted) -> None:
     session = fold.session
     if session.last_compaction and _is_other_half(session.last_compaction, seen):
         return
+    # A transcript that opens with a compaction is a fork's, though no copied response says so.
+    session.inherits |= not (seen.hook or session.turn or session.accounted)
     processes.ensure_open(fold, seen.at)
     halves = [compaction for compaction in session.compactions if _is_other_half(compaction, seen)]
     running = [compaction for compaction in reversed(session.compactions) if not compaction.end]

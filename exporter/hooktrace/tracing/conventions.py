@@ -22,6 +22,7 @@ CONTENT_ATTRIBUTES = {
     "tool_output": "gen_ai.tool.call.result",
     "errors": "exception.message",
 }
+CAUSE_ATTRIBUTES = ("error.type", "http.response.status_code")
 ROLES = {"prompts": "user", "replies": "assistant"}
 
 
@@ -34,25 +35,14 @@ def is_error(span: Span) -> bool:
 
 
 def attributes(session: str, span: Span, captured: Container[str] = CONTENT_ATTRIBUTES) -> Attributes:
-    result: Attributes = {
-        "hooktrace.kind": span.kind,
-        "hooktrace.outcome": span.outcome,
-        "session.id": session,
-        "gen_ai.conversation.id": session,
-    }
+    # MLflow lists attributes in this order: why it failed and what it cost come first, what all spans share last.
+    result: Attributes = {"hooktrace.kind": span.kind, "hooktrace.outcome": span.outcome}
     origin, usage = span.origin, span.usage
-    if origin.project:
-        result["hooktrace.project"] = origin.project
-    if origin.branch:
-        result["vcs.ref.head.name"] = origin.branch
-    for key, value in origin.tags:
-        result[f"hooktrace.tag.{key}"] = value
     if span.outcome == "orphaned":
         result["error.type"] = "orphaned"
+    elif span.outcome == "error":
+        result |= {name: span.attributes[name] for name in CAUSE_ATTRIBUTES if name in span.attributes}
     if span.kind == "model" and usage:
-        result["gen_ai.operation.name"] = "chat"
-        result["gen_ai.provider.name"] = "anthropic"
-        result["gen_ai.request.model"] = result["gen_ai.response.model"] = span.subject
         result["gen_ai.usage.input_tokens"] = usage.context
         result["gen_ai.usage.output_tokens"] = usage.output
         result["gen_ai.usage.cache_read.input_tokens"] = usage.cache_read
@@ -61,6 +51,9 @@ def attributes(session: str, span: Span, captured: Container[str] = CONTENT_ATTR
             result["hooktrace.cost.unpriced"] = True
         else:
             result["hooktrace.cost.usd"] = span.cost
+        result["gen_ai.operation.name"] = "chat"
+        result["gen_ai.provider.name"] = "anthropic"
+        result["gen_ai.request.model"] = result["gen_ai.response.model"] = span.subject
     elif usage:
         result["hooktrace.total.input_tokens"] = usage.context
         result["hooktrace.total.output_tokens"] = usage.output
@@ -76,6 +69,13 @@ def attributes(session: str, span: Span, captured: Container[str] = CONTENT_ATTR
         result["gen_ai.provider.name"] = "anthropic"
         result["gen_ai.agent.name"] = span.subject or "claude-code"
     result |= span.attributes
+    if origin.project:
+        result["hooktrace.project"] = origin.project
+    if origin.branch:
+        result["vcs.ref.head.name"] = origin.branch
+    for key, value in origin.tags:
+        result[f"hooktrace.tag.{key}"] = value
+    result["session.id"] = result["gen_ai.conversation.id"] = session
     return result | _content(span.content, captured) if span.content else result
 
 

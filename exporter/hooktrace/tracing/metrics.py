@@ -29,7 +29,7 @@ DROP_REASONS = {
     "spool_size": "A payload was removed to keep within `limits.spool_mb`.",
     "spool_age": "A payload waited longer than `limits.spool_days`.",
     "retention": "A span was deleted by the store's size or age limit. No destination was waiting for it.",
-    "undelivered": "A span was deleted by the store's size or age limit before a destination had it.",
+    "undelivered": "A span was still unsent when the store's limits deleted it, or its destination was removed.",
     "rejected": "A backend refused a span for good, alone or in a partial success.",
     "span_events": "A span had more events than it can carry.",
     "internal_error": "An observation hit a bug in hooktrace. The log has the place.",

@@ -4,7 +4,7 @@ from hooktrace.tracing import runs
 from hooktrace.tracing.metrics import RETRIES, Count
 from hooktrace.tracing.observations import Reported, Requested, Responded, Retried
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Span
-from hooktrace.tracing.state import GRACE, Fold, Lane, ModelCall, Process, Run
+from hooktrace.tracing.state import GRACE, Fold, Lane, ModelCall, Process, Run, Session
 from hooktrace.tracing.timeline import MODEL, RETRY
 from hooktrace.tracing.usage import Usage
 
@@ -141,10 +141,25 @@ def reported(fold: Fold, seen: Reported) -> None:
     fold.session.reported, fold.session.exited_at = seen.usage, seen.at
 
 
+def _account_under_requested_names(session: Session, totals: dict[str, Usage]) -> None:
+    """Totals name the model as it was requested. Bedrock, a gateway or an alias answers under another name."""
+    for answered in [model for model in session.accounted if model not in totals]:
+        usage = session.accounted[answered]
+        rests = {model: total.beyond(session.accounted.get(model, Usage())) for model, total in totals.items()}
+        namesakes = [model for model in totals if model in answered or answered in model]
+        large_enough = [model for model, rest in rests.items() if not any(usage.beyond(rest).by_type().values())]
+        # With neither, it is the usage of a killed process, which the totals never had.
+        if candidates := namesakes or large_enough:
+            requested = min(candidates, key=lambda model: abs(rests[model].output - usage.output))
+            session.accounted.setdefault(requested, Usage()).add(session.accounted.pop(answered))
+
+
 def emit_remainder(fold: Fold, process: Process, at: int) -> None:
     """Compaction and title calls have no row of their own."""
     session = fold.session
     totals, session.reported = session.reported, {}
+    if totals:
+        _account_under_requested_names(session, totals)
     for model, total in totals.items():
         accounted = session.accounted.setdefault(model, Usage())
         rest = total.beyond(accounted)

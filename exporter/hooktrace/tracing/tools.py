@@ -48,10 +48,12 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
     if seen.hook:
         call.execution_ms = seen.execution_ms
         _end(fold, call, seen.at, seen.outcome, FROM_HOOK, seen.error_type)
+    elif seen.at < session.live_since:
+        # History: no hook will add anything.
+        call.end, call.outcome, call.error_type = seen.at, _outcome_from_transcript(call, seen), seen.error_type
+        finish(fold, call)
     else:
         _end(fold, call, seen.at, _outcome_from_transcript(call, seen), FROM_TRANSCRIPT, seen.error_type)
-        if seen.at < session.live_since:
-            finish(fold, call)
 
 
 def _outcome_from_transcript(call: ToolCall, seen: ToolEnded) -> Outcome:

@@ -1,0 +1,8 @@
+"""Files that are committed, but made from the code. `make generate` rewrites them."""
+
+from generators import dashboards, plugin, reference
+
+
+def files() -> dict[str, str]:
+    """Contents by path in the repository."""
+    return dashboards.files() | plugin.files() | reference.files()

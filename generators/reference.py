@@ -1,0 +1,112 @@
+"""The reference tables in docs/. Each page's own text ends at the marker, and the rest is written here."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import tomlkit
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from hooktrace import config
+from hooktrace.setup.client import format_version
+from hooktrace.sources.catalogue import EVENTS
+from hooktrace.tracing.metrics import DROP_REASONS, LABEL_CAPS, METRICS
+
+MARKER = "<!-- `make generate` writes the rest of this page. -->"
+SECTIONS: dict[str, type[BaseModel]] = {
+    "[destinations.NAME]": config.Destination,
+    "[capture]": config.Capture,
+    "[exclude]": config.Exclude,
+    "[limits]": config.Limits,
+    "[prices.MODEL]": config.Price,
+    "[notify]": config.Notify,
+}
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ("---",) * len(headings), *rows))
+
+
+def _code(names: Iterable[object]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _events() -> list[str]:
+    wired = [
+        (
+            f"`{event.name}`",
+            format_version(event.since),
+            event.purpose,
+            _code(action.__name__ for action in event.actions),
+        )
+        for event in EVENTS.values()
+        if event.wired
+    ]
+    unwired = [
+        (f"`{event.name}`", format_version(event.since), event.purpose) for event in EVENTS.values() if not event.wired
+    ]
+    return [
+        "## Wired",
+        _table(("Event", "Since", "Meaning", "Actions"), wired),
+        "## Not wired",
+        _table(("Event", "Since", "Why not"), unwired),
+    ]
+
+
+def _metrics() -> list[str]:
+    rows = [
+        (
+            f"`{metric.name}`",
+            metric.kind,
+            _code(metric.labels),
+            metric.help + f" Buckets: {', '.join(map(str, metric.buckets))}." * bool(metric.buckets),
+        )
+        for metric in METRICS.values()
+    ]
+    known = [
+        (f"`{metric.name}`", _code(metric.known))
+        for metric in METRICS.values()
+        if metric.known not in ((), tuple(DROP_REASONS))
+    ]
+    return [
+        "## Reference",
+        _table(("Metric", "Type", "Labels", "Meaning"), rows),
+        "## Label values",
+        "These exist at 0 from the start, as do the reasons for drops.",
+        _table(("Metric", "Values"), known),
+        "An open-ended label keeps its first values, and later ones count as `other`: "
+        + ", ".join(f"`{label}` {cap}" for label, cap in LABEL_CAPS.items())
+        + ".",
+        "## Reasons for drops",
+        _table(("Reason", "Meaning"), ((f"`{reason}`", meaning) for reason, meaning in DROP_REASONS.items())),
+    ]
+
+
+def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    return "" if field.default in (None, "", [], {}) else f"`{tomlkit.item(field.default).as_string()}`"
+
+
+def _settings(model: type[BaseModel]) -> str:
+    rows = [
+        (f"`{name}`", _default(field), field.description)
+        for name, field in model.model_fields.items()
+        if field.description
+    ]
+    return _table(("Setting", "Default", "Meaning"), rows)
+
+
+def _configuration() -> list[str]:
+    blocks = ["## Top level", _settings(config.Config)]
+    for heading, model in SECTIONS.items():
+        blocks += [f"## `{heading}`", str(model.__doc__), _settings(model)]
+    return blocks
+
+
+def files() -> dict[str, str]:
+    pages = {"docs/events.md": _events(), "docs/metrics.md": _metrics(), "docs/configuration.md": _configuration()}
+    texts = {
+        name: (Path(__file__).parents[1] / name).read_text(encoding="utf-8").partition(MARKER)[0] for name in pages
+    }
+    return {name: texts[name] + "\n\n".join([MARKER, *blocks]) + "\n" for name, blocks in pages.items()}
