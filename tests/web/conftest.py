@@ -51,8 +51,9 @@ def stocked(tmp_path_factory):
     """A daemon with two months of history, which tests only read."""
     with Machine(tmp_path_factory.mktemp("stocked")) as machine:
         now = time.time_ns()
+        # None is near a week old, so none leaves "the last 7 days" while a test runs.
         for number in range(60):
-            write_transcript(machine, number, now - (number + 1) * 7 * HOUR, Plan(turns=3))
+            write_transcript(machine, number, now - (3 + 7 * number) * HOUR, Plan(turns=3))
         start = now - 3 * DAY
         storm = ((start + 60 * SECOND, start + 120 * SECOND, 429),)
         limited = write_transcript(machine, 100, start, Plan(turns=12, failures=storm))

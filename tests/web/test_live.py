@@ -20,6 +20,8 @@ def test_a_card_follows_its_session_from_start_to_end(view, page, visit):
     expect(doing).to_have_text("Ready for a prompt")
     session.prompt()
     expect(doing).to_have_text("Reading your prompt")
+    session.retry()
+    expect(doing).to_contain_text("Retrying")
     call = session.call("Bash")
     expect(doing).to_have_text("Running Bash")
     session.send("PermissionRequest", tool_name="Bash", tool_input={})

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import time
 import uuid
 from itertools import count
 from random import Random
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from hooktrace.demo.invention import invent_session
+from hooktrace.demo.script import timestamp
 from tests.support.tools import NEWEST_CLIENT
 
 
@@ -60,15 +62,25 @@ class Session:
     def __init__(self, machine, project):
         self._machine, self._project, self._numbers = machine, project, count(1)
         self.id, self._prompt = str(uuid.uuid4()), {}
+        self._transcript = machine.settings.parent / "projects" / "-home-dev" / f"{self.id}.jsonl"
         self.send("SessionStart", source="startup")
 
     def send(self, event, **fields):
         payload = {"session_id": self.id, "cwd": f"/home/dev/{self._project}", "hook_event_name": event}
+        payload["transcript_path"] = str(self._transcript)
         self._machine.hook(payload | self._prompt | fields, {"CLAUDE_PID": str(os.getpid())})
 
-    def prompt(self, text="Go on."):
+    def prompt(self):
         self._prompt = {"prompt_id": str(uuid.uuid4())}
-        self.send("UserPromptSubmit", prompt=text)
+        self.send("UserPromptSubmit", prompt="Go on.")
+
+    def retry(self):
+        """No hook reports a retry."""
+        row = {"type": "system", "subtype": "api_error", "error": {"status": 429}, "retryInMs": 1}
+        row |= {"retryAttempt": 1, "sessionId": self.id, "timestamp": timestamp(time.time_ns())}
+        self._transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self._transcript.open("a") as file:
+            file.write(json.dumps(row, separators=(",", ":")) + "\n")
 
     def call(self, tool):
         """Starts a tool call, and returns the fields that its later hooks carry."""

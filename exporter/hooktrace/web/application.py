@@ -16,6 +16,7 @@ from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database
 from hooktrace.web import guards
+from hooktrace.web.pages import ROUTES
 
 STATIC = Path(__file__).with_name("static")
 # Not from `mimetypes`, whose answers vary by machine: a browser refuses a module of the wrong type.
@@ -36,9 +37,6 @@ def create(home: Home, config: Config) -> WSGIApplication:
         return Response(body, content_type=content_type)
 
     def data(request: Request) -> Response:
-        # A daemon that is only scraped stays smaller without the reports.
-        from hooktrace.web.pages import ROUTES
-
         guards.require_own_page(request)
         guards.require_token(request, home)
         if request.path not in ROUTES:

@@ -61,6 +61,8 @@ def _note(span: Span) -> str:
 def details(session_id: str, node: Node) -> dict[str, Any]:
     described = traces.describe_span(session_id, node)
     del described["start_unix_nano"], described["end_unix_nano"]
+    # A running span has no outcome yet, and its attribute would read "ok".
+    described["attributes"]["hooktrace.outcome"] = described["outcome"]
     for event in described["events"]:
         event["at"] = event.pop("time_unix_nano") // MILLISECOND
     return described

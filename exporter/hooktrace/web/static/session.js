@@ -106,6 +106,8 @@ export function sessionPage(main, query, signal) {
   }
 
   async function refresh() {
+    // Redrawing thousands of spans would cost the scroll a frame. The next poll catches up.
+    if (waterfall.isScrolling) return;
     const data = await get("session", { id: session?.session_id ?? query.id ?? "", revision }, signal);
     if (data.spans) draw(data);
     else if (session.outcome === "open" && !document.hidden) waterfall.tick();
@@ -121,5 +123,5 @@ export function sessionPage(main, query, signal) {
     show(main, notice("This session cannot be shown", message, search));
   }
 
-  poll(signal, () => (revision && session.outcome === "open" ? LIVE_MS : ENDED_MS), refresh, refuse);
+  poll(signal, () => (revision && session.activity ? LIVE_MS : ENDED_MS), refresh, refuse);
 }

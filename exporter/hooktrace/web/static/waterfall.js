@@ -10,6 +10,7 @@ import { sessionScale } from "./timescale.js";
 const ROW = 28;
 const SPARE_ROWS = 10;
 const SHADED_GAPS = 40;
+const SCROLL_PAUSE_MS = 100;
 
 export class Waterfall {
   #spans = [];
@@ -21,6 +22,7 @@ export class Waterfall {
   #selectedId = "";
   #selectedIndex = -1;
   #scale = sessionScale([]);
+  #scrolledAt = -Infinity;
   #onSelect;
   #axis = h(".track.axis");
   #canvas = h(".canvas", { role: "none" });
@@ -37,7 +39,10 @@ export class Waterfall {
     set(this.#tree, {
       onmousedown: (event) => this.#press(event),
       onkeydown: (event) => this.#key(event),
-      onscroll: () => this.#draw(),
+      onscroll: () => {
+        this.#scrolledAt = performance.now();
+        this.#draw();
+      },
     });
     const observer = new ResizeObserver(() => this.#draw());
     observer.observe(this.#tree);
@@ -46,6 +51,10 @@ export class Waterfall {
 
   get selected() {
     return this.#spans.find((span) => span.id === this.#selectedId);
+  }
+
+  get isScrolling() {
+    return performance.now() - this.#scrolledAt < SCROLL_PAUSE_MS;
   }
 
   /** With `follow`, a view that is at the end stays there as rows are added. */
@@ -108,7 +117,7 @@ export class Waterfall {
     const shading = `linear-gradient(90deg, ${stops.join("")}transparent 0 100%)`;
     set(this.element, { "--gaps": this.#isByTurn ? "none" : shading });
     const ticks = [0, 0.25, 0.5, 0.75].map((at) => h("span.tick", { "--at": at }, clock(scale.timeAt(at))));
-    show(this.#axis, this.#isByTurn ? "Each turn on its own scale" : ticks);
+    show(this.#axis, this.#isByTurn ? "Scaled per turn" : ticks);
   }
 
   #list() {
