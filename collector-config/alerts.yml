@@ -1,0 +1,159 @@
+# docs/alerts.md has each alert's runbook entry.
+#
+# Counts are `last_over_time - min_over_time`, because increase() extrapolates: it makes three failures
+# out of two. Failed turns count only while the latest is recent, so a laptop that comes back online
+# and reports last night's failure wakes nobody.
+groups:
+  - name: claude-code
+    rules:
+      # One is enough: a turn fails only once the client has given up retrying.
+      - alert: ClaudeCodeRateLimited
+        expr: |
+          sum by (team, environment) (
+            last_over_time(hooktrace_stop_failures_total{reason="rate_limit"}[10m])
+            - min_over_time(hooktrace_stop_failures_total{reason="rate_limit"}[10m])
+            and time() - last_over_time(hooktrace_last_stop_failure_timestamp_seconds[10m]) < 600
+          ) >= 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "Turns that failed on a rate limit in 10 minutes: {{ $value }}"
+          runbook: docs/alerts.md#claudecoderatelimited
+
+      - alert: ClaudeCodeRateLimitRetries
+        expr: |
+          sum by (team, environment) (
+            last_over_time(hooktrace_api_retries_total{status="429"}[5m])
+            - min_over_time(hooktrace_api_retries_total{status="429"}[5m])
+          ) >= 5
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $value }} requests were retried after HTTP 429 in 5 minutes"
+          runbook: docs/alerts.md#claudecoderatelimitretries
+
+      - alert: ClaudeCodeStopFailureSpike
+        expr: |
+          sum by (team, environment) (
+            last_over_time(hooktrace_stop_failures_total[10m])
+            - min_over_time(hooktrace_stop_failures_total[10m])
+            and time() - last_over_time(hooktrace_last_stop_failure_timestamp_seconds[10m]) < 600
+          ) >= 3
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} turns failed in 10 minutes"
+          runbook: docs/alerts.md#claudecodestopfailurespike
+
+      - alert: ClaudeCodeAuthOrBillingFailure
+        expr: |
+          sum by (team, environment, instance, reason) (
+            last_over_time(hooktrace_stop_failures_total{reason=~"account_.*|auth.*|billing_.*|cloud_credential_.*|oauth_.*|verification_.*"}[10m])
+            - min_over_time(hooktrace_stop_failures_total[10m])
+            and time() - last_over_time(hooktrace_last_stop_failure_timestamp_seconds[10m]) < 600
+          ) >= 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "A turn failed with {{ $labels.reason }}, which no retry will cure"
+          runbook: docs/alerts.md#claudecodeauthorbillingfailure
+
+      - alert: ClaudeCodeProviderErrors
+        expr: |
+          sum by (team, environment) (
+            last_over_time(hooktrace_stop_failures_total{reason=~"overloaded|server_error"}[10m])
+            - min_over_time(hooktrace_stop_failures_total{reason=~"overloaded|server_error"}[10m])
+            and time() - last_over_time(hooktrace_last_stop_failure_timestamp_seconds[10m]) < 600
+          ) >= 2
+          or
+          sum by (team, environment) (
+            last_over_time(hooktrace_api_retries_total{status=~"5.."}[10m])
+            - min_over_time(hooktrace_api_retries_total{status=~"5.."}[10m])
+          ) >= 10
+        labels:
+          severity: warning
+        annotations:
+          summary: The model API is overloaded or failing
+          runbook: docs/alerts.md#claudecodeprovidererrors
+
+      - alert: ClaudeCodeOrphanedSessions
+        expr: |
+          sum by (team, environment) (
+            last_over_time(hooktrace_sessions_total{outcome="orphaned"}[30m])
+            - min_over_time(hooktrace_sessions_total{outcome="orphaned"}[30m])
+            + last_over_time(hooktrace_resumes_total{outcome="orphaned"}[30m])
+            - min_over_time(hooktrace_resumes_total{outcome="orphaned"}[30m])
+          ) >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} clients died without ending their session in 30 minutes"
+          runbook: docs/alerts.md#claudecodeorphanedsessions
+
+      - alert: ClaudeCodeRepeatedCompaction
+        expr: |
+          sum by (team, environment, instance) (
+            last_over_time(hooktrace_compactions_total{trigger="auto"}[30m])
+            - min_over_time(hooktrace_compactions_total{trigger="auto"}[30m])
+          ) >= 5
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $value }} automatic compactions on one machine in 30 minutes"
+          runbook: docs/alerts.md#claudecoderepeatedcompaction
+
+      - alert: ClaudeCodeMcpServerFailing
+        expr: |
+          (
+            sum by (team, environment, server) (
+              last_over_time(hooktrace_mcp_calls_total{outcome="error"}[15m])
+              - min_over_time(hooktrace_mcp_calls_total{outcome="error"}[15m])
+            ) >= 5
+          )
+          /
+          sum by (team, environment, server) (
+            last_over_time(hooktrace_mcp_calls_total{outcome=~"ok|error"}[15m])
+            - min_over_time(hooktrace_mcp_calls_total{outcome=~"ok|error"}[15m])
+          ) >= 0.5
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of calls to the MCP server {{ $labels.server }} failed in 15 minutes"
+          runbook: docs/alerts.md#claudecodemcpserverfailing
+
+      - alert: ClaudeCodeHighSpend
+        expr: |
+          sum by (team, environment, instance) (
+            last_over_time(hooktrace_cost_usd_total[1h])
+            - min_over_time(hooktrace_cost_usd_total[1h])
+          ) > 50
+        labels:
+          severity: warning
+        annotations:
+          summary: 'One machine used {{ $value | printf "%.2f" }} US dollars in an hour, at list prices'
+          runbook: docs/alerts.md#claudecodehighspend
+
+  - name: hooktrace
+    rules:
+      # Held for longer than the five minutes that a sleeping laptop's last sample lingers.
+      - alert: HooktraceDeliveryStalled
+        expr: |
+          max by (team, environment, instance, destination) (hooktrace_export_oldest_unsent_seconds) > 300
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Spans have waited {{ $value | humanizeDuration }} for the destination {{ $labels.destination }}"
+          runbook: docs/alerts.md#hooktracedeliverystalled
+
+      - alert: HooktraceDataDropped
+        expr: |
+          sum by (team, environment, instance, reason) (
+            last_over_time(hooktrace_dropped_total{reason!="retention"}[15m])
+            - min_over_time(hooktrace_dropped_total{reason!="retention"}[15m])
+          ) >= 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "Items dropped for {{ $labels.reason }} in 15 minutes: {{ $value }}"
+          runbook: docs/alerts.md#hooktracedatadropped
