@@ -1,0 +1,154 @@
+"""What the tokens went on."""
+
+from generators.dashboards.board import Board
+from generators.dashboards.panels import bars, figure, lines, ranking
+from generators.dashboards.promql import RANGE, STEP, Window, growth, or_zero, quantile, ratio
+from hooktrace.tracing.metrics import (
+    AGENT_COST,
+    AGENT_TOKENS,
+    CONTEXT_FILL,
+    COST,
+    MISS_COST,
+    MISS_TOKENS,
+    TOKENS,
+    UNPRICED,
+)
+
+
+def _cache_hit_ratio(by: str = "", window: Window = RANGE) -> str:
+    return ratio(growth(TOKENS, 'type="cache_read"', by, window), growth(TOKENS, 'type!="output"', by, window))
+
+
+# Only a bound with a fraction is safe to name: Prometheus 3 stores a scraped le="1" as "1.0".
+ROOMY_CALLS = growth(CONTEXT_FILL, 'le="0.75"', part="_bucket")
+
+BOARD = Board(
+    "cost",
+    "tokens and cost",
+    "What did the tokens go on, and what did cache misses waste?",
+    [
+        [
+            figure(
+                "Spend",
+                "Cost in this time range at API list prices, which a subscription does not pay.",
+                "currencyUSD",
+                growth(COST),
+            ),
+            figure("Tokens", "Input, output, cache reads and cache writes together.", "short", growth(TOKENS)),
+            figure(
+                "Cache hit ratio",
+                "The share of all input tokens that was read from the prompt cache.",
+                "percentunit",
+                _cache_hit_ratio(),
+            ),
+            figure(
+                "Lost to cache misses",
+                "What writing the cache again cost beyond reading it.",
+                "currencyUSD",
+                or_zero(growth(MISS_COST)),
+            ),
+            figure(
+                "Calls with a nearly full context",
+                "The share of model calls whose input filled over 75% of the context window.",
+                "percentunit",
+                f"1 - {ratio(ROOMY_CALLS, growth(CONTEXT_FILL, part='_count'))}",
+            ),
+            figure(
+                "Unpriced calls",
+                "Calls to a model with no known price, which no cost here includes. Set it under [prices].",
+                "short",
+                or_zero(growth(UNPRICED)),
+                red_from=1,
+            ),
+        ],
+        [
+            ranking(
+                "Cost by model",
+                "At API list prices, compaction and title calls included.",
+                "currencyUSD",
+                "model",
+                growth(COST, by="model"),
+            ),
+            ranking(
+                "Cost by project",
+                "A project is the name of its folder.",
+                "currencyUSD",
+                "project",
+                growth(COST, by="project"),
+            ),
+            ranking(
+                "Cost by subagent",
+                "By subagent type. The conversation itself is main.",
+                "currencyUSD",
+                "agent",
+                growth(AGENT_COST, by="agent"),
+            ),
+        ],
+        [
+            ranking("Tokens by model", "Tokens of all four types.", "short", "model", growth(TOKENS, by="model")),
+            ranking(
+                "Tokens by type",
+                "The types do not overlap: input is what the cache neither gave nor took.",
+                "short",
+                "type",
+                growth(TOKENS, by="type"),
+            ),
+            ranking(
+                "Tokens by subagent",
+                "By subagent type. The conversation itself is main.",
+                "short",
+                "agent",
+                growth(AGENT_TOKENS, by="agent"),
+            ),
+        ],
+        [
+            bars(
+                "Spend over time",
+                "Cost in each step, by model.",
+                "currencyUSD",
+                {"{{model}}": growth(COST, by="model", window=STEP)},
+            ),
+            bars(
+                "Tokens over time",
+                "Tokens in each step, by type.",
+                "short",
+                {"{{type}}": growth(TOKENS, by="type", window=STEP)},
+            ),
+        ],
+        [
+            ranking(
+                "Cost of cache misses by cause",
+                "The cause is the API's own, such as a changed model, system prompt or tool list.",
+                "currencyUSD",
+                "cause",
+                growth(MISS_COST, by="cause"),
+            ),
+            ranking(
+                "Tokens cached again by cause",
+                "Tokens that were written to the prompt cache once more.",
+                "short",
+                "cause",
+                growth(MISS_TOKENS, by="cause"),
+            ),
+        ],
+        [
+            lines(
+                "Cache hit ratio over time",
+                "By model. A dip is a new session or a cache miss.",
+                "percentunit",
+                {"{{model}}": _cache_hit_ratio("model", STEP)},
+            ),
+            lines(
+                "How full the context is",
+                "A call's input as a share of the context window. Each diamond is one call, and opens its trace.",
+                "percentunit",
+                {
+                    "95th percentile": quantile(0.95, CONTEXT_FILL, window=STEP),
+                    "median": quantile(0.5, CONTEXT_FILL, window=STEP),
+                },
+                exemplars=True,
+            ),
+        ],
+    ],
+    since="now-24h",
+)
