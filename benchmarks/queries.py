@@ -11,9 +11,9 @@ from benchmarks.measuring import BARE_PYTHON, Row, compare, job, machine, median
 from hooktrace.store import database
 from tests.support.machine import Machine
 
-SESSIONS = 5800
+SESSIONS = 4400
 COMMANDS = ("--help", "status", "sessions", "show", "report", "report --by project", "report --since 7d")
-PAGES = ("/metrics",)
+PAGES = ("/metrics", "/api/live", "/api/history", "/api/session?id={}", "/api/report?since=30d", "/api/report")
 
 
 def _fetcher(user: Machine, page: str) -> Callable[[], object]:

@@ -6,10 +6,11 @@ import tempfile
 import pytest
 from hypothesis import settings
 
+from hooktrace.sources import clients
 from tests.realclient.client import Client
 from tests.support.backend import Backend
 from tests.support.machine import Machine, clean_environment
-from tests.support.pipeline import Pipeline
+from tests.support.pipeline import HAS_PROC, Pipeline
 from tests.support.tools import NEWEST_CLIENT, TOOLS, client_binary
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,9 +40,12 @@ def machine(tmp_path):
 
 
 @pytest.fixture
-def pipeline(tmp_path):
+def pipeline(tmp_path, monkeypatch):
     """Makes in-process pipelines, each with its own home and the settings given."""
     made = []
+    if not HAS_PROC:
+        # There, a process that is younger than its events is taken for a reused pid.
+        monkeypatch.setattr(clients, "_CLOCK_SLACK", 2**62)
 
     def make(**settings):
         made.append(Pipeline(tmp_path / f"pipeline{len(made)}", **settings))

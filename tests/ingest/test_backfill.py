@@ -179,4 +179,6 @@ def test_since_leaves_out_older_files_and_mistakes_are_named(machine):
     machine.run("backfill", "--since", "7d")
     assert [one["session_id"] for one in machine.json("sessions")] == [new.session]
     assert "does not exist" in machine.run("backfill", "nowhere", check=False).stderr
+    (machine.folder / "notes.jsonl").write_text("[1]\n")
+    assert "no line that is a row" in machine.run("backfill", "notes.jsonl", check=False).stderr
     assert "nowhere to export" in machine.run("backfill", "--export", check=False).stderr

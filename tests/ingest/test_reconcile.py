@@ -13,7 +13,9 @@ from hooktrace.tracing.spans import HOUR
 from hooktrace.tracing.state import Attached
 from tests.support.author import Author, use
 from tests.support.expectations import whole_traces
-from tests.support.pipeline import spool_header
+from tests.support.pipeline import HAS_PROC, spool_header
+
+needs_proc = pytest.mark.skipif(not HAS_PROC, reason="boots and containers are told apart through /proc")
 
 
 def working():
@@ -57,18 +59,21 @@ def test_live_client_is_not_orphaned_however_long_it_idles(pipeline):
     assert (one.sessions()[0]["outcome"], causes(one)) == ("open", [])
 
 
+@needs_proc
 def test_reused_pid_is_not_the_client(pipeline):
     one = pipeline()
     one.header = with_start_time_changed(one.header, os.getpid())
     assert causes(one.catch_up(working())) == ["process_gone"]
 
 
+@needs_proc
 def test_client_from_before_a_reboot_is_gone(pipeline):
     one = pipeline()
     one.header = re.sub(rb"[0-9a-f-]{36}\n", b"0" * 36 + b"\n", one.header)
     assert causes(one.catch_up(working())) == ["rebooted"]
 
 
+@needs_proc
 def test_client_in_another_container_is_decided_by_a_timeout(pipeline):
     one = pipeline()
     one.header = with_start_time_changed(dead_client(), 1)
@@ -76,6 +81,7 @@ def test_client_in_another_container_is_decided_by_a_timeout(pipeline):
     assert causes(one.pass_time(2 * 3600).settle()) == ["timeout"]
 
 
+@needs_proc
 def test_time_asleep_does_not_count_towards_that_timeout(pipeline, monkeypatch):
     one = pipeline()
     one.header = with_start_time_changed(dead_client(), 1)

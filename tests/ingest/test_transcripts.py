@@ -56,6 +56,8 @@ HARMLESS = {
     "null for anything": replacing(
         b'"uuid"', b'"requestId":null,"isMeta":null,"toolUseResult":true,"agentId":null,"uuid"'
     ),
+    "a count as text": replacing(b'"output_tokens":50', b'"output_tokens":"50"'),
+    "a count with a point": replacing(b'"output_tokens":50', b'"output_tokens":50.0'),
     "a null block": replacing(b'"content":[{', b'"content":[null,{'),
     "every row twice": lambda lines: lines + lines,
 }

@@ -13,7 +13,7 @@ class Author(list):
     """A script. Each hook or row takes 10 ms."""
 
     def __init__(self, start=None, session=None, cwd="/home/dev/shop"):
-        self.now = start or (time.time_ns() // SECOND - 3 * 24 * 3600) * SECOND
+        self.now = start or (time.time_ns() // SECOND - 12 * 3600) * SECOND
         self.session, self.cwd, self.prompt_id = session or str(uuid.uuid4()), cwd, None
         self.file = f"projects/-home-dev-shop/{self.session}"
 

@@ -11,7 +11,7 @@ import psutil
 import tomlkit
 
 from hooktrace.home import Home
-from tests.support.pipeline import spool_header, warm_prices, write_spool
+from tests.support.pipeline import HAS_PROC, spool_header, warm_prices, write_spool
 
 
 def clean_environment(home):
@@ -73,7 +73,8 @@ class Machine:
     def spool(self, script):
         """Leave a script's hooks and rows as they would be had the daemon been away."""
         warm_prices(self.home)
-        header = spool_header(os.getpid())
+        # Without /proc, this process would seem too young to be the client of past events. Pid 0 is never looked for.
+        header = spool_header(os.getpid() if HAS_PROC else 0)
         for step in script:
             if step.file:
                 step.append(self.settings.parent)

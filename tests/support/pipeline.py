@@ -19,6 +19,7 @@ from hooktrace.store import database, series, sessions
 from hooktrace.tracing.spans import MILLISECOND, SECOND
 
 ROWS_TRAIL_BY = 140 * MILLISECOND
+HAS_PROC = Path("/proc/1/stat").exists()
 _names = count(10**8)
 
 

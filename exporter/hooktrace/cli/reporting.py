@@ -58,7 +58,7 @@ def _print_csv(result: Report) -> None:
 
 
 def _figures(result: Report) -> Lines:
-    topics = (*GROUPINGS[result.by][1], "")
+    topics = (*GROUPINGS[result.by], "")
     columns = [(heading, text) for topic, heading, text in COLUMNS if topic in topics]
     rows: list[list[Piece]] = [[row.key, *(text(row) for _, text in columns)] for row in result.rows]
     time = duration(sum(row.seconds for row in result.rows))
@@ -108,7 +108,9 @@ def _rate_limits(result: Report) -> Lines:
             )
         ]
     for episode in result.rate_limits[-EPISODES_SHOWN:]:
-        blocked = f"blocked work for {'' if episode.recovered else 'at least '}{duration(episode.blocked_seconds)}"
+        # After a failed turn the limit may have lifted before anyone tried again.
+        bound = "at least " if not episode.recovered else "up to " if episode.failed_turns else ""
+        blocked = f"blocked work for {bound}{duration(episode.blocked_seconds)}"
         effects = f"{counted(episode.failed_turns, 'failed turn')}, {episode.retries} retried"
         yield [f"  {episode.start[:16].replace('T', ' ')}  ", (blocked, "red"), f" ({effects})"]
         if episode.consumers:

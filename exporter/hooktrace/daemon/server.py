@@ -54,9 +54,10 @@ class Server:
         # Most daemons are never asked, and stay smaller for it.
         from hooktrace.web.application import create
 
-        return create(self._home, self._config)
+        return create(self._home, self._config, self._on_visit)
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if environ["PATH_INFO"] != "/metrics":
-            self.last_visit = time.time_ns()
         return self._application(environ, start_response)
+
+    def _on_visit(self) -> None:
+        self.last_visit = time.time_ns()

@@ -43,6 +43,9 @@ def find(paths: list[Path], since: int, longest_line: int) -> list[History]:
     for path in sorted({file for root in paths for file in _transcripts_under(root.absolute())}):
         row = transcripts.first_row(path, longest_line)
         if not (row and row.timestamp):
+            # Among real transcripts there are files with only a title or a snapshot.
+            if any(path == str(root.absolute()) for root in paths):
+                raise HooktraceError(f"{path} has no line that is a row of a Claude Code transcript.")
             continue
         name = Path(path).stem
         if name.startswith("agent-"):

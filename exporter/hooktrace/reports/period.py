@@ -25,6 +25,10 @@ class Period(NamedTuple):
         return period
 
 
+def start_of(day: date) -> int:
+    return int(datetime.combine(day, datetime.min.time()).timestamp()) * SECOND
+
+
 def parse_time(text: str, day_end: bool = False) -> int:
     """With `day_end`, a day stands for its end."""
     days = {"today": date.today(), "yesterday": date.today() - timedelta(1)}
@@ -33,7 +37,7 @@ def parse_time(text: str, day_end: bool = False) -> int:
             moment = datetime.now().astimezone() - timedelta(**{UNITS[ago[2]]: int(ago[1])})
         elif text in days or len(text) <= len("2027-01-02"):
             day = days.get(text) or date.fromisoformat(text)
-            moment = datetime.combine(day + timedelta(day_end), datetime.min.time())
+            return min(FOREVER, max(0, start_of(day + timedelta(day_end))))
         else:
             moment = datetime.fromisoformat(text)
         return min(FOREVER, max(0, int(moment.timestamp()) * SECOND))

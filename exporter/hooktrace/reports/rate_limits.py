@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from hooktrace.reports.period import Period
 from hooktrace.reports.units import iso_time
-from hooktrace.store import sessions
+from hooktrace.reports.usage import IN_PERIOD, slots
 from hooktrace.store.database import Database
-from hooktrace.store.tallies import SLOT
 from hooktrace.tracing.spans import HOUR, SECOND
 
 # A subscription's usage window.
@@ -52,8 +51,8 @@ class _Stretch:
 
 def episodes(db: Database, period: Period) -> list[Episode]:
     stretches: list[_Stretch] = []
-    query = "SELECT start, end, retries, failed FROM rate_limits WHERE start >= ? AND start < ? ORDER BY start"
-    for start, end, retries, failed in db.execute(query, period).fetchall():
+    query = "SELECT start, end, what = 'failure' FROM rate_limits WHERE what != 'recovery' AND start >= ? AND start < ?"
+    for start, end, failed in db.execute(f"{query} ORDER BY start", period).fetchall():
         if not stretches or start > stretches[-1].end + SAME_EPISODE:
             stretches.append(_Stretch(start, start))
         stretch = stretches[-1]
@@ -62,36 +61,29 @@ def episodes(db: Database, period: Period) -> list[Episode]:
             end, stretch.recovered = answer or end, answer is not None
         stretch.blocked += max(0, end - max(start, stretch.end))
         stretch.end = max(stretch.end, end)
-        stretch.retries += retries
+        stretch.retries += not failed
         stretch.failed += failed
     return [_describe(db, stretch) for stretch in stretches]
 
 
 def _next_answer(db: Database, after: int) -> int | None:
-    rows = db.execute(
-        """SELECT session, first_start FROM tallies
-        WHERE topic = 'model' AND slot BETWEEN ? AND ? AND last_start >= ?""",
-        (after // SLOT, (after + WINDOW) // SLOT, after),
-    ).fetchall()
-    starts = [first for _, first in rows if first >= after]
-    # Where a quarter hour has answers both before and after, only the spans know.
-    for key in {key for key, first in rows if first < after}:
-        starts += [
-            span.start
-            for span in sessions.spans(db, key)
-            if "gen_ai.response.id" in span.attributes and span.start >= after
-        ]
-    return min(starts, default=None)
+    """In a session that had failed, or as the first of a quarter hour in any other."""
+    query = f"""SELECT min(start) FROM (
+        SELECT start FROM rate_limits WHERE what = 'recovery' AND start BETWEEN :after AND :until
+        UNION ALL SELECT first_answer FROM work WHERE {IN_PERIOD} AND first_answer >= :after)"""
+    bounds = slots(Period(after, after + WINDOW)) | {"after": after, "until": after + WINDOW}
+    answer: int | None = db.execute(query, bounds).fetchone()[0]
+    return answer
 
 
 def _describe(db: Database, stretch: _Stretch) -> Episode:
     rows = db.execute(
-        """SELECT id, project, agent, tokens, cost FROM (
+        f"""SELECT id, project, agent, tokens, cost FROM (
             SELECT session, agent, sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens) AS tokens,
                 sum(cost_usd) AS cost
-            FROM tallies WHERE topic = 'model' AND slot BETWEEN ? AND ? AND first_start < ? GROUP BY session, agent
+            FROM work WHERE {IN_PERIOD} AND first_answer < :start GROUP BY session, agent
         ) JOIN sessions ON key = session ORDER BY tokens DESC""",
-        ((stretch.start - WINDOW) // SLOT, stretch.start // SLOT, stretch.start),
+        slots(Period(stretch.start - WINDOW, stretch.start)) | {"start": stretch.start},
     ).fetchall()
     total = sum(row[3] for row in rows)
     consumers = [

@@ -9,8 +9,6 @@ from hooktrace.reports.units import iso_time
 from hooktrace.reports.usage import Totals
 from hooktrace.reports.waste import Waste
 from hooktrace.store.database import Database, transaction
-from hooktrace.store.tallies import SECONDS
-from hooktrace.tracing.metrics import PHASES
 
 
 class Report(Struct):
@@ -27,15 +25,14 @@ class Report(Struct):
 
 def build(db: Database, by: str, period: Period) -> Report:
     with transaction(db, "DEFERRED"):
-        rows, total = usage.grouped(db, by, period)
-        phases = {phase: sums[SECONDS] for phase, sums in usage.sums_by(db, "phase", "name", period)}
+        total, phases = usage.overall(db, period)
         return Report(
             by,
             iso_time(period.since) if period.since else None,
             iso_time(period.until) if period.until != FOREVER else None,
-            rows,
+            usage.grouped(db, by, period),
             total,
-            {phase: phases.get(phase, 0) for phase in PHASES},
+            phases,
             waste.find(db, period, total),
             rate_limits.episodes(db, period),
         )

@@ -32,14 +32,15 @@ def tree(db: Database, summary: Summary, now: int) -> list[Node]:
     for span, running in sorted(spans.values(), key=lambda pair: pair[0].start):
         children[span.parent if span.parent in spans else 0].append((span, running))
 
-    def walk(parent: int, lineage: tuple[bool, ...]) -> Iterator[Node]:
-        for span, running in children[parent]:
-            own = (*lineage, span is children[parent][-1][0]) if parent else ()
-            yield Node(span, running, own)
-            if span.id in children:
-                yield from walk(span.id, own)
+    return list(_walk(children, 0, ()))
 
-    return list(walk(0, ()))
+
+def _walk(children: dict[int, list[tuple[Span, bool]]], parent: int, lineage: tuple[bool, ...]) -> Iterator[Node]:
+    for span, running in children[parent]:
+        own = (*lineage, span is children[parent][-1][0]) if parent else ()
+        yield Node(span, running, own)
+        if span.id in children:
+            yield from _walk(children, span.id, own)
 
 
 def _unfinished(db: Database, summary: Summary, now: int) -> list[tuple[Span, bool]]:

@@ -1,13 +1,13 @@
 """Time and money that a change of habit or setting would save."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import Struct
 
 from hooktrace.reports.period import Period
-from hooktrace.reports.usage import Totals, sums_by
+from hooktrace.reports.usage import IN_PERIOD, Totals, slots
 from hooktrace.store.database import Database
-from hooktrace.store.tallies import CACHE_WRITE, CALLS, COST, FAILURES, SECONDS
 
 # Fewer than these are no pattern.
 REPEATED = 3
@@ -46,9 +46,14 @@ def _share(part: float, whole: float) -> float:
     return min(1, part / whole) if whole else 0
 
 
+def _sums(db: Database, topic: str, period: Period, *columns: str) -> list[tuple[Any, ...]]:
+    sums = ", ".join(f"sum({column})" for column in columns)
+    query = f"SELECT name, {sums} FROM named WHERE topic = :topic AND {IN_PERIOD} GROUP BY name"
+    return db.execute(query, slots(period) | {"topic": topic}).fetchall()
+
+
 def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for tool, sums in sums_by(db, "approval", "name", period):
-        count, seconds = int(sums[CALLS]), sums[SECONDS]
+    for tool, count, seconds in _sums(db, "approval", period, "calls", "seconds"):
         if count >= REPEATED:
             remedy = f"Allow the {tool} calls that you always approve, with /permissions."
             summary = f"{tool} was approved {count:,} times"
@@ -56,8 +61,7 @@ def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
 
 
 def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for cause, sums in sums_by(db, "cache_miss", "name", period):
-        count, tokens, cost = int(sums[CALLS]), int(sums[CACHE_WRITE]), sums[COST]
+    for cause, count, tokens, cost in _sums(db, "cache_miss", period, "calls", "cache_write_tokens", "cost_usd"):
         if tokens:
             summary = f"The cache was rebuilt {'once' if count == 1 else f'{count:,} times'}: {cause.replace('_', ' ')}"
             remedy = CACHE_REMEDIES.get(cause, OTHER_CACHE_REMEDY)
@@ -65,14 +69,11 @@ def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Was
 
 
 def _failing_tools(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    failing = [(tool, sums) for tool, sums in sums_by(db, "failure", "name", period) if sums[FAILURES] >= REPEATED]
-    calls = {tool: sums[CALLS] for tool, sums in sums_by(db, "tool", "name", period)} if failing else {}
-    for tool, sums in failing:
-        count, seconds = int(sums[FAILURES]), sums[SECONDS]
-        if count >= FAILING_SHARE * calls[tool]:
+    for tool, calls, count, seconds in _sums(db, "tool", period, "calls", "failures", "failed_seconds"):
+        if count >= max(REPEATED, FAILING_SHARE * calls):
             if tool.startswith("mcp__"):
                 remedy = "Check the server's connection and login with /mcp, or remove it."
             else:
                 remedy = "Find the recurring error with `hooktrace show`, and put the right usage in CLAUDE.md."
-            summary = f"{tool} failed in {count:,} of {calls[tool]:,} calls"
+            summary = f"{tool} failed in {count:,} of {calls:,} calls"
             yield Waste("failing_tool", tool, count, seconds, 0, 0, _share(seconds, total.seconds), summary, remedy)

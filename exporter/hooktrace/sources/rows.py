@@ -134,5 +134,6 @@ class AgentMeta(Struct, rename="camel"):
     request_shape: Name = ""
 
 
-ROW = json.Decoder(Row)
+# Not strict: a gateway may give a count as 12.0 or "12", and the client writes what it got.
+ROW = json.Decoder(Row, strict=False)
 AGENT_META = json.Decoder(AgentMeta)

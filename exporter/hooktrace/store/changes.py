@@ -10,18 +10,7 @@ from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import Span
 from hooktrace.tracing.state import NEVER, Session
 
-SUMS = {
-    "turns": ("turn", tallies.CALLS),
-    "failed_turns": ("turn", tallies.FAILURES),
-    "model_calls": ("model", tallies.CALLS),
-    "unpriced_calls": ("model", tallies.FAILURES),
-    "tool_calls": ("tool", tallies.CALLS),
-    "input_tokens": ("model", tallies.INPUT),
-    "output_tokens": ("model", tallies.OUTPUT),
-    "cache_read_tokens": ("model", tallies.CACHE_READ),
-    "cache_write_tokens": ("model", tallies.CACHE_WRITE),
-    "cost_usd": ("model", tallies.COST),
-}
+SUMS = ("turns", "failed_turns", "model_calls", "unpriced_calls", "tool_calls", *tallies.Spending.__struct_fields__)
 _UPDATE = f"""
     UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, project = ?, branch = ?, model = ?,
         outcome = coalesce(?, outcome), start = coalesce(nullif(start, 0), ?), end = ?,
@@ -53,7 +42,6 @@ class Change(Struct, array_like=True):
     claims: list[tuple[int, int]]
     spans: list[tuple[int, int, bytes]]
     sums: tallies.Tallies
-    rate_limits: list[tallies.RateLimit]
 
 
 def load(db: Database, session_id: str) -> Saved | None:
@@ -103,13 +91,10 @@ def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], c
         "open" if session.open_process else ends[-1] if ends else None,
         min(starts, default=0),
         session.last,
-        *(sum(row[column] for key, row in sums.items() if key[0] == topic) for topic, column in SUMS.values()),
+        *(sum(getattr(work, column) for work in sums.work.values()) for column in SUMS),
     )
-    limits = tallies.rate_limits(spans)
     rows = [(span.id, span.parent, _encode(span)) for span in spans]
-    return Change(
-        session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, sums, limits
-    )
+    return Change(session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, sums)
 
 
 def write(db: Database, change: Change) -> int:
@@ -125,6 +110,5 @@ def write(db: Database, change: Change) -> int:
     db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))
     db.executemany(f"INSERT OR REPLACE INTO cursors VALUES ({key}, ?, ?)", change.cursors)
     db.executemany(f"INSERT INTO spans (session, id, parent, body) VALUES ({key}, ?, ?, ?)", change.spans)
-    db.executemany(tallies.ADD, [(key, *group, *row) for group, row in change.sums.items()])
-    db.executemany(f"INSERT INTO rate_limits VALUES (?, ?, {key}, ?, ?)", change.rate_limits)
+    tallies.write(db, key, change.sums)
     return key

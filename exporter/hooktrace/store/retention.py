@@ -14,7 +14,7 @@ def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     keys = (json.encode(list(sessions)).decode(),)
     unsent = db.execute(f"DELETE FROM outbox WHERE span IN (SELECT key FROM spans WHERE session IN {_CHOSEN})", keys)
     spans = db.execute(f"DELETE FROM spans WHERE session IN {_CHOSEN}", keys)
-    for table in ("states", "cursors", "tallies", "rate_limits"):
+    for table in ("states", "cursors", "work", "named", "rate_limits"):
         db.execute(f"DELETE FROM {table} WHERE session IN {_CHOSEN}", keys)
     db.execute(f"DELETE FROM feed WHERE session_id IN (SELECT id FROM sessions WHERE key IN {_CHOSEN})", keys)
     db.execute(

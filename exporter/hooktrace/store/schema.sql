@@ -66,31 +66,54 @@ CREATE TABLE series (
 ) WITHOUT ROWID;
 CREATE TABLE label_values (label TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (label, value)) WITHOUT ROWID;
 
--- Sums for reports. A slot is a quarter of an hour, which fits every time zone. See tallies.py.
-CREATE TABLE tallies (
-    topic TEXT NOT NULL,
+-- Sums for reports, see tallies.py. A slot is a quarter of an hour, which fits every time zone.
+CREATE TABLE work (
     slot INTEGER NOT NULL,
-    session INTEGER NOT NULL,
     branch TEXT NOT NULL,
     agent TEXT NOT NULL,
-    name TEXT NOT NULL,
-    calls INTEGER NOT NULL,
-    failures INTEGER NOT NULL,
-    seconds REAL NOT NULL,
+    session INTEGER NOT NULL,
     input_tokens INTEGER NOT NULL,
     output_tokens INTEGER NOT NULL,
     cache_read_tokens INTEGER NOT NULL,
     cache_write_tokens INTEGER NOT NULL,
     cost_usd REAL NOT NULL,
-    first_start INTEGER NOT NULL,
-    last_start INTEGER NOT NULL,
-    PRIMARY KEY (topic, slot, session, branch, agent, name)
+    turns INTEGER NOT NULL,
+    failed_turns INTEGER NOT NULL,
+    model_calls INTEGER NOT NULL,
+    unpriced_calls INTEGER NOT NULL,
+    tool_calls INTEGER NOT NULL,
+    failed_tool_calls INTEGER NOT NULL,
+    call_seconds REAL NOT NULL,
+    turn_seconds REAL NOT NULL,
+    model_seconds REAL NOT NULL,
+    tool_seconds REAL NOT NULL,
+    user_seconds REAL NOT NULL,
+    retry_seconds REAL NOT NULL,
+    compaction_seconds REAL NOT NULL,
+    other_seconds REAL NOT NULL,
+    first_answer INTEGER NOT NULL,
+    PRIMARY KEY (slot, branch, agent, session)
 ) WITHOUT ROWID;
 
--- Each wait after an HTTP 429, and each turn or subagent that failed on one.
-CREATE TABLE rate_limits (
-    start INTEGER NOT NULL, end INTEGER NOT NULL, session INTEGER NOT NULL, retries INTEGER NOT NULL, failed INTEGER NOT NULL
-);
+-- In the order of names, so that grouping by them needs no sorting.
+CREATE TABLE named (
+    topic TEXT NOT NULL,
+    name TEXT NOT NULL,
+    slot INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    failures INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    failed_seconds REAL NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    cache_read_tokens INTEGER NOT NULL,
+    cache_write_tokens INTEGER NOT NULL,
+    cost_usd REAL NOT NULL,
+    PRIMARY KEY (topic, name, slot, session)
+) WITHOUT ROWID;
+
+CREATE TABLE rate_limits (what TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, session INTEGER NOT NULL);
 CREATE INDEX rate_limits_by_start ON rate_limits (start);
 
 -- The latest hook events, for `hooktrace events`.

@@ -1,106 +1,167 @@
 """Sums of spans by quarter hour, written with the spans, so that a report never reads a span.
 
-| topic      | name    | calls     | failures       | seconds          | tokens and cost       |
-|------------|---------|-----------|----------------|------------------|-----------------------|
-| turn       |         | turns     | failed turns   | their length     |                       |
-| phase      | phase   |           |                | its share        |                       |
-| model      | model   | responses | unpriced calls | their length     | yes                   |
-| tool       | tool    | calls     | failed calls   | less any wait    |                       |
-| failure    | tool    |           | failed calls   | of those alone   |                       |
-| approval   | tool    | approvals |                | spent waiting    |                       |
-| cache_miss | cause   | misses    |                |                  | written again, excess |
+`work` has all that a session did, by branch and subagent type. `named` splits parts of that by name:
 
-Model rows also hold when their first and last response began, which tells when a rate limit lifted.
+| topic      | name  | calls     | failures       | seconds       | tokens and cost                    |
+|------------|-------|-----------|----------------|---------------|------------------------------------|
+| model      | model | responses | unpriced calls | their length  | yes                                |
+| tool       | tool  | calls     | failed calls   | less any wait |                                    |
+| approval   | tool  | approvals |                | spent waiting |                                    |
+| cache_miss | cause | misses    |                |               | written again, and the excess cost |
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from hooktrace.store.database import Database
 from hooktrace.tracing.increments import number, phase_seconds, working_seconds
 from hooktrace.tracing.spans import MILLISECOND, SECOND, Span
 
 SLOT = 900 * SECOND
-COLUMNS = (
-    "calls",
-    "failures",
-    "seconds",
-    "input_tokens",
-    "output_tokens",
-    "cache_read_tokens",
-    "cache_write_tokens",
-    "cost_usd",
-)
-CALLS, FAILURES, SECONDS, INPUT, OUTPUT, CACHE_READ, CACHE_WRITE, COST, FIRST_START, LAST_START = range(
-    len(COLUMNS) + 2
-)
-ADD = f"""
-    INSERT INTO tallies (session, topic, slot, branch, agent, name, {", ".join(COLUMNS)}, first_start, last_start)
-    VALUES (?, ?, ?, ?, ?, ?, {", ".join("?" * len(COLUMNS))}, ?, ?)
-    ON CONFLICT (topic, slot, session, branch, agent, name) DO UPDATE SET
-        {", ".join(f"{column} = {column} + excluded.{column}" for column in COLUMNS)},
-        first_start = coalesce(nullif(first_start, 0), excluded.first_start),
-        last_start = max(last_start, excluded.last_start)
-"""
 
-Tallies = dict[tuple[str, int, str, str, str], list[float]]
-RateLimit = tuple[int, int, int, bool]
+
+class Spending(Struct, gc=False):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float = 0
+
+    def spend(self, span: Span) -> None:
+        if usage := span.usage:
+            self.input_tokens += usage.input
+            self.output_tokens += usage.output
+            self.cache_read_tokens += usage.cache_read
+            self.cache_write_tokens += usage.cache_write
+            self.cost_usd += span.cost or 0
+
+
+class Work(Spending, gc=False):
+    turns: int = 0
+    failed_turns: int = 0
+    model_calls: int = 0
+    unpriced_calls: int = 0
+    tool_calls: int = 0
+    failed_tool_calls: int = 0
+    call_seconds: float = 0
+    turn_seconds: float = 0
+    model_seconds: float = 0
+    tool_seconds: float = 0
+    user_seconds: float = 0
+    retry_seconds: float = 0
+    compaction_seconds: float = 0
+    other_seconds: float = 0
+    first_answer: int = 0
+    """When the first response began. The only field that is no sum."""
+
+
+class Named(Spending, gc=False):
+    calls: int = 0
+    failures: int = 0
+    seconds: float = 0
+    failed_seconds: float = 0
+
+
+class RateLimit(NamedTuple):
+    what: str
+    """retry: the wait after an HTTP 429. failure: a turn or subagent gave up. recovery: its session's next answer."""
+    start: int
+    end: int
+
+
+class Tallies(NamedTuple):
+    work: dict[tuple[int, str, str], Work]
+    named: dict[tuple[str, str, int], Named]
+    rate_limits: list[RateLimit]
+
+
+def _adding(table: str, key: tuple[str, ...], columns: tuple[str, ...]) -> str:
+    sums = ", ".join(f"{column} = {column} + excluded.{column}" for column in columns if column != "first_answer")
+    return f"""INSERT INTO {table} ({", ".join(key + columns)}) VALUES ({", ".join("?" * len(key + columns))})
+        ON CONFLICT ({", ".join(key)}) DO UPDATE SET {sums}"""
+
+
+_ADD_NAMED = _adding("named", ("topic", "name", "slot", "session"), Named.__struct_fields__)
+_ADD_WORK = _adding("work", ("slot", "branch", "agent", "session"), Work.__struct_fields__)
+_ADD_WORK += ", first_answer = coalesce(nullif(first_answer, 0), excluded.first_answer)"
+
+
+def write(db: Database, session: int, tallies: Tallies) -> None:
+    db.executemany(_ADD_WORK, [(*key, session, *astuple(sums)) for key, sums in tallies.work.items()])
+    db.executemany(_ADD_NAMED, [(*key, session, *astuple(sums)) for key, sums in tallies.named.items()])
+    db.executemany(f"INSERT INTO rate_limits VALUES (?, ?, ?, {session})", tallies.rate_limits)
 
 
 def tally(spans: Iterable[Span]) -> Tallies:
-    sums: Tallies = defaultdict(lambda: [0] * (LAST_START + 1))
+    tallies = Tallies(defaultdict(Work), defaultdict(Named), [])
     for span in spans:
-        kind, attributes = span.kind, span.attributes
-        slot, branch, agent = span.end // SLOT, span.origin.branch, span.agent
-        if kind == "model" and (usage := span.usage):
-            row = sums["model", slot, branch, agent, span.subject]
-            if "gen_ai.response.id" in attributes:
-                row[CALLS] += 1
-                row[FIRST_START], row[LAST_START] = row[FIRST_START] or span.start, span.start
-            row[FAILURES] += span.cost is None
-            row[SECONDS] += (span.end - span.start) / SECOND
-            row[INPUT] += usage.input
-            row[OUTPUT] += usage.output
-            row[CACHE_READ] += usage.cache_read
-            row[CACHE_WRITE] += usage.cache_write
-            row[COST] += span.cost or 0
-            if "hooktrace.cache_miss.cause" in attributes:
-                row = sums["cache_miss", slot, branch, agent, str(attributes["hooktrace.cache_miss.cause"])]
-                row[CALLS] += 1
-                row[CACHE_WRITE] += number(attributes, "hooktrace.cache_miss.tokens")
-                row[COST] += number(attributes, "hooktrace.cache_miss.cost_usd")
-        elif kind == "tool":
-            row, seconds = sums["tool", slot, branch, agent, span.subject], working_seconds(span)
-            row[CALLS] += 1
-            row[SECONDS] += seconds
-            if span.outcome == "error":
-                row[FAILURES] += 1
-                row = sums["failure", slot, branch, agent, span.subject]
-                row[FAILURES] += 1
-                row[SECONDS] += seconds
-        elif kind == "turn":
-            row = sums["turn", slot, branch, "", ""]
-            row[CALLS] += 1
-            row[FAILURES] += span.outcome == "error"
-            row[SECONDS] += span.seconds
-            for phase, seconds in phase_seconds(span).items():
-                sums["phase", slot, branch, "", phase][SECONDS] += seconds
-        elif kind == "wait" and span.outcome == "ok" and attributes["hooktrace.wait.reason"] == "permission":
-            row = sums["approval", slot, branch, agent, span.subject]
-            row[CALLS] += 1
-            row[SECONDS] += span.seconds
-    return dict(sums)
+        if adder := _ADDERS.get(span.kind):
+            slot = span.end // SLOT
+            adder(span, tallies.work[slot, span.origin.branch, span.agent], slot, tallies)
+    return tallies
 
 
-def rate_limits(spans: Iterable[Span]) -> list[RateLimit]:
-    """Start, end, retries and whether it failed, for each stretch in which a turn or subagent was held up."""
-    found: list[RateLimit] = []
-    for span in spans:
-        if not span.events or span.kind not in ("turn", "agent"):
-            continue
-        for event in span.events:
-            if event.name == "api_retry" and event.attributes.get("http.response.status_code") == 429:
-                until = event.at + int(number(event.attributes, "hooktrace.retry.delay_ms")) * MILLISECOND
-                found.append((event.at, min(until, max(event.at, span.end)), 1, False))
-        if span.attributes.get("error.type") == "rate_limit":
-            found.append((span.end, span.end, 0, True))
-    return found
+def _add_model(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
+    named, attributes, seconds = tallies.named["model", span.subject, slot], span.attributes, span.seconds
+    work.spend(span)
+    named.spend(span)
+    work.call_seconds += seconds
+    named.seconds += seconds
+    if "gen_ai.response.id" in attributes:
+        work.model_calls += 1
+        named.calls += 1
+        work.first_answer = work.first_answer or span.start
+    if span.cost is None:
+        work.unpriced_calls += 1
+        named.failures += 1
+    if "hooktrace.after_rate_limit" in attributes:
+        tallies.rate_limits.append(RateLimit("recovery", span.start, span.start))
+    if "hooktrace.cache_miss.cause" in attributes:
+        miss = tallies.named["cache_miss", str(attributes["hooktrace.cache_miss.cause"]), slot]
+        miss.calls += 1
+        miss.cache_write_tokens += int(number(attributes, "hooktrace.cache_miss.tokens"))
+        miss.cost_usd += number(attributes, "hooktrace.cache_miss.cost_usd")
+
+
+def _add_tool(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
+    named, seconds = tallies.named["tool", span.subject, slot], working_seconds(span)
+    work.tool_calls += 1
+    named.calls += 1
+    work.call_seconds += seconds
+    named.seconds += seconds
+    if span.outcome == "error":
+        work.failed_tool_calls += 1
+        named.failures += 1
+        named.failed_seconds += seconds
+
+
+def _add_wait(span: Span, _: Work, slot: int, tallies: Tallies) -> None:
+    if span.outcome == "ok" and span.attributes["hooktrace.wait.reason"] == "permission":
+        approvals = tallies.named["approval", span.subject, slot]
+        approvals.calls += 1
+        approvals.seconds += span.seconds
+
+
+def _add_turn(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
+    work.turns += 1
+    work.failed_turns += span.outcome == "error"
+    work.turn_seconds += span.seconds
+    for phase, seconds in phase_seconds(span).items():
+        setattr(work, f"{phase}_seconds", getattr(work, f"{phase}_seconds") + seconds)
+    _add_rate_limits(span, work, slot, tallies)
+
+
+def _add_rate_limits(span: Span, _: Work, slot: int, tallies: Tallies) -> None:
+    for event in span.events or ():
+        if event.name == "api_retry" and event.attributes.get("http.response.status_code") == 429:
+            until = event.at + int(number(event.attributes, "hooktrace.retry.delay_ms")) * MILLISECOND
+            tallies.rate_limits.append(RateLimit("retry", event.at, min(until, max(event.at, span.end))))
+    if span.attributes.get("error.type") == "rate_limit":
+        tallies.rate_limits.append(RateLimit("failure", span.end, span.end))
+
+
+_ADDERS = {"model": _add_model, "tool": _add_tool, "wait": _add_wait, "turn": _add_turn, "agent": _add_rate_limits}

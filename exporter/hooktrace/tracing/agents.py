@@ -42,9 +42,12 @@ def _name_late(fold: Fold, run: Run, agent_type: str) -> None:
     run.type = agent_type
     if call := fold.session.lane(run.agent).call:
         call.agent_type = agent_type
-    for span in fold.spans:
-        if span.parent == run.id:
+    inside = {run.id}
+    # Backwards, because a wait is emitted before its tool call.
+    for span in reversed(fold.spans):
+        if span.parent in inside and span.kind != "agent":
             span.agent = agent_type
+            inside.add(span.id)
 
 
 def stopped(fold: Fold, seen: Stopped) -> None:

@@ -72,6 +72,8 @@ def failed(fold: Fold, seen: Failed) -> None:
         if seen.hook and not past and (process := session.open_process):
             fold.note(process, Event("stop_failure", seen.at, {"error.type": seen.reason}, seen.content))
         return
+    if seen.reason == "rate_limit":
+        session.rate_limited_at = seen.at
     known = run.failure
     if known and _is_same_failure(known, seen):
         known.reason = seen.reason if seen.hook else known.reason

@@ -85,6 +85,8 @@ def finish_call(fold: Fold, lane: Lane) -> None:
         attributes["request_id"] = response.request_id
     if response.stop_reason:
         attributes["hooktrace.stop_reason"] = response.stop_reason
+    if 0 < session.rate_limited_at <= call.start:
+        session.rate_limited_at, attributes["hooktrace.after_rate_limit"] = 0, True
     if response.fast:
         attributes["hooktrace.speed"] = "fast"
     _emit(fold, call, response.id, response.model, response.usage, attributes)

@@ -177,6 +177,8 @@ class Session(Struct, omit_defaults=True):
     live_since: int = NEVER
     """The first hook. What ended earlier is history."""
     has_transcript: bool = False
+    rate_limited_at: int = 0
+    """Until the next response."""
     last: int = 0
     due: int = NEVER
 

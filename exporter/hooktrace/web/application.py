@@ -1,6 +1,7 @@
 """Routes, and which checks come before each."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from wsgiref.types import WSGIApplication
@@ -23,7 +24,7 @@ STATIC = Path(__file__).with_name("static")
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
-def create(home: Home, config: Config) -> WSGIApplication:
+def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIApplication:
     # A request's path is only ever a key here, never part of a file's name.
     files = {f"/{file.name}": file for file in STATIC.iterdir() if file.suffix in MEDIA_TYPES}
     files["/"] = STATIC / "index.html"
@@ -39,6 +40,7 @@ def create(home: Home, config: Config) -> WSGIApplication:
     def data(request: Request) -> Response:
         guards.require_own_page(request)
         guards.require_token(request, home)
+        on_visit()
         if request.path not in ROUTES:
             raise NotFound
         try:

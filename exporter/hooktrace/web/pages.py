@@ -88,7 +88,7 @@ def usage_report(db: Database, query: Query) -> Data:
     return asdict(result) | {
         "rows": rows,
         "groups": len(result.rows),
-        "topics": GROUPINGS[by][1],
+        "topics": GROUPINGS[by],
         "projects": projects.fetchall(),
     }
 

@@ -63,7 +63,9 @@ function consumer({ session_id, project, agent, tokens, share }) {
 }
 
 function episode({ start, blocked_seconds, recovered, failed_turns, retries, tokens_before, consumers }) {
-  const blocked = `Blocked work for ${recovered ? "" : "at least "}${duration(blocked_seconds * 1000)}`;
+  // After a failed turn the limit may have lifted before anyone tried again.
+  const bound = !recovered ? "at least " : failed_turns ? "up to " : "";
+  const blocked = `Blocked work for ${bound}${duration(blocked_seconds * 1000)}`;
   const effects = `${counted(failed_turns, "failed turn")}, ${counted(retries, "retry", "retries")}`;
   return h(
     "li",
