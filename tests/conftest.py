@@ -20,6 +20,9 @@ REQUIRE_ALL = bool(os.environ.get("HOOKTRACE_TEST_REQUIRE_ALL"))
 
 
 def pytest_configure(config):
+    if getattr(config.option, "numprocesses", 0) and not hasattr(config, "workerinput"):
+        # This process only starts the workers, which need to see the outer environment before they replace it.
+        return
     # Replaced before collection, so that module-level code and wider fixtures are covered too.
     home = tempfile.TemporaryDirectory(prefix="hooktrace-home-")
     config.add_cleanup(home.cleanup)

@@ -15,8 +15,7 @@ from hooktrace.home import Home
 from hooktrace.tracing.conventions import CONTENT_ATTRIBUTES
 
 SYSTEM_FILE = Path("/etc/hooktrace/config.toml")
-# In the demo's throwaway home, whose made-up sessions must not reach a company's backend.
-STANDALONE_MARKER = "demo-home"
+DEMO_HOME_PREFIX = "hooktrace-demo-"
 MB = 1 << 20
 Table = dict[str, Any]
 
@@ -203,8 +202,10 @@ class Config(Section):
 
 def load(home: Home, environ: Mapping[str, str]) -> Config:
     """The system file, overridden by the user's file, overridden by the environment."""
-    user = read_table(home.config_file)
-    system = {} if (home.config / STANDALONE_MARKER).exists() else read_table(SYSTEM_FILE)
+    system, user = read_table(SYSTEM_FILE), read_table(home.config_file)
+    if home.state.name.startswith(DEMO_HOME_PREFIX):
+        # Made-up sessions must not reach a company's backend.
+        system.pop("destinations", None)
     validate(system, str(SYSTEM_FILE))
     validate(user, str(home.config_file))
     variables = from_environment(environ)

@@ -219,3 +219,11 @@ def test_backlog_of_a_removed_destination_is_counted(machine, backend):
     machine.configure()
     machine.run("flush")
     assert machine.json("status")["dropped"] == {"undelivered": SPANS}
+
+
+def test_last_push_of_a_flush_shows_no_backlog(machine, backend):
+    prepare(machine, backend, metrics=True)
+    backend.answer = lambda request: time.sleep(1 if request.spans else 0) or 200
+    machine.run("flush")
+    last = [request.metrics for request in backend.accepted if request.metrics][-1]
+    assert last["hooktrace_export_backlog_spans"].gauge.data_points[0].as_double == 0

@@ -19,6 +19,7 @@ def as_sdk_span(session, span):
     def context(trace, span_id):
         return SpanContext(int(trace, 16), span_id, is_remote=False)
 
+    error = conventions.attributes(session, span).get("error.type")
     return ReadableSpan(
         conventions.name(span),
         context(span.trace, span.id),
@@ -28,7 +29,7 @@ def as_sdk_span(session, span):
         [Event(event.name, event.attributes, event.at) for event in span.events or ()],
         [Link(context(*link)) for link in span.links or ()],
         SpanKind.CLIENT if span.kind == "model" else SpanKind.INTERNAL,
-        status=Status(StatusCode.ERROR if span.outcome in ("error", "orphaned") else StatusCode.UNSET),
+        status=Status(StatusCode.ERROR, error) if error else Status(StatusCode.UNSET),
         start_time=span.start,
         end_time=span.end,
         instrumentation_scope=SCOPE,

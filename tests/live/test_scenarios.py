@@ -133,3 +133,15 @@ def test_repository_cannot_redirect_data_or_turn_content_on(claude, backend):
     claude.run(play(DONE))
     spans = stored_spans(claude)
     assert (len(spans), backend.seen, "PLAY" in str(spans)) == (3, [], False)
+
+
+@pytest.mark.parametrize("claude", CLIENTS, indirect=True)
+def test_slowly_streamed_response_whose_first_call_ends_before_it_does(claude):
+    claude.machine.run("install")
+    claude.run(play(tools(read(claude), bash("echo hi")) | {"pause": 1.5}, DONE | {"pause": 1}))
+    (trace,) = expectations.whole_traces(stored_spans(claude))
+    assert (trace.outcomes("turn"), trace.tools) == (["ok"], [("Bash", "ok"), ("Read", "ok")])
+    expectations.assert_tokens_equal(
+        [span for span in trace.spans if "gen_ai.response.id" in span["attributes"]], claude.api.served
+    )
+    assert expectations.seconds(trace.of("model")[0]) > 4

@@ -118,6 +118,11 @@ def test_call_blocked_by_another_hook_is_denied_not_failed(trace_of):
     ]
 
 
+def test_command_that_ran_is_not_denied_though_its_post_event_is_missing(trace_of):
+    session = Author().start().prompt().response(use("a")).pre("a").result("a", "Exit code 137", is_error=True)
+    assert trace_of(session.end()).tools == [("Bash", "error")]
+
+
 def test_post_event_stands_in_for_a_missed_pre_event(trace_of):
     (tool,) = trace_of(Author().start().prompt().wait(9).post("a", duration_ms=2000).stop().end()).of("tool")
     assert (tool["outcome"], seconds(tool)) == ("ok", 2)

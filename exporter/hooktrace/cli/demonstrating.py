@@ -34,12 +34,11 @@ SETTINGS: config.Table = {"listen": "off", "environment": "demo", "resource": {"
 
 @contextmanager
 def _throwaway_home(settings: config.Table) -> Iterator[Home]:
-    with tempfile.TemporaryDirectory(prefix="hooktrace-demo-") as folder:
+    with tempfile.TemporaryDirectory(prefix=config.DEMO_HOME_PREFIX) as folder:
         home = Home.at(Path(folder))
         write_atomically(home.config_file, configuration.updated(home, config.merge(settings, SETTINGS)).encode())
-        # Neither this machine's port nor its managed destinations are the demo's to use.
+        # The port is the user's own daemon's.
         os.environ.pop("HOOKTRACE_LISTEN", None)
-        (home.config / config.STANDALONE_MARKER).touch()
         try:
             yield home
         finally:

@@ -16,6 +16,8 @@ from hooktrace.tracing.spans import SECOND
 HEARTBEAT = 60 * SECOND
 # It also refuses old samples, so an unanswered push is repeated only for this long.
 REPEAT_FOR = 600 * SECOND
+# A flush may be a job's last push, and should not leave a backlog on record that is about to clear.
+SPANS_FIRST = 5 * SECOND
 
 
 class MetricSender:
@@ -43,6 +45,8 @@ class MetricSender:
             return wait
         if not is_wanted and 0 <= now - self._looked_at < self._interval:
             return (self._looked_at + self._interval - now) / SECOND
+        if is_wanted and now - self.wanted_as_of < SPANS_FIRST and outbox.is_sending(db, self._name):
+            return 0.05
         pushed = database.get(db, f"pushed/{self._name}", Push, Push())
         # The backend may have the push whose reply was lost. Another one's earlier points would look like a reset.
         push = database.get(db, f"pushing/{self._name}", Push, Push())

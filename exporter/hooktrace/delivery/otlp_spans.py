@@ -46,10 +46,12 @@ class SpanEncoder:
         message.name, message.flags = conventions.name(span), SAMPLED
         message.kind = otlp.Span.SPAN_KIND_CLIENT if span.kind == "model" else otlp.Span.SPAN_KIND_INTERNAL
         message.start_time_unix_nano, message.end_time_unix_nano = span.start, span.end
-        message.status.code = (
-            otlp.Status.STATUS_CODE_ERROR if conventions.is_error(span) else otlp.Status.STATUS_CODE_UNSET
-        )
-        _fill(message, conventions.attributes(session, span, self._captured))
+        attributes = conventions.attributes(session, span, self._captured)
+        _fill(message, attributes)
+        if conventions.is_error(span):
+            message.status.code, message.status.message = otlp.Status.STATUS_CODE_ERROR, str(attributes["error.type"])
+        else:
+            message.status.code = otlp.Status.STATUS_CODE_UNSET
         for event in span.events or ():
             added = message.events.add(name=event.name, time_unix_nano=event.at)
             _fill(added, conventions.event_attributes(event, self._captured))

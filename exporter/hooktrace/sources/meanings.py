@@ -134,6 +134,8 @@ def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) 
             result.by_person = opening.startswith(REFUSED_BY_PERSON)
         if opening.startswith(b'"<tool_use_error>'):
             result.error_type = "invalid_call"
+        elif opening.startswith(b'"Exit code '):
+            result.error_type = "tool_error"
     if privacy.classes:
         result.content = privacy.capture("errors" if block.is_error else "tool_output", block.content)
     return result

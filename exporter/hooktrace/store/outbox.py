@@ -39,6 +39,7 @@ def register(db: Database, destinations: "dict[str, Destination]") -> None:
         if not wanted or wanted.traces != known.takes_spans:
             series.add_drops(db, {"undelivered": known.backlog})
             db.execute("DELETE FROM destinations WHERE name = ?", (known.name,))
+            db.execute("DELETE FROM meta WHERE name IN ('pushed/' || :name, 'pushing/' || :name)", {"name": known.name})
     db.executemany(
         """INSERT INTO destinations (name, address, takes_spans, takes_metrics, position) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT (name) DO UPDATE SET address = excluded.address, takes_metrics = excluded.takes_metrics""",
@@ -99,6 +100,10 @@ def record_error(db: Database, name: str, error: str) -> None:
 def record_metrics(db: Database, name: str, as_of: int, error: str = "") -> None:
     query = "UPDATE destinations SET metrics_as_of = max(metrics_as_of, ?), metrics_error = ? WHERE name = ?"
     db.execute(query, (as_of, error, name))
+
+
+def is_sending(db: Database, name: str) -> bool:
+    return any(one.name == name and one.backlog and not one.last_error for one in progress(db))
 
 
 def behind(db: Database, position: int, as_of: int) -> list[str]:
