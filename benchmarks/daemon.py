@@ -1,5 +1,6 @@
 """The daemon: draining a backlog, following a long transcript, and doing nothing."""
 
+import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -8,9 +9,10 @@ from random import Random
 
 import psutil
 
-from benchmarks.measuring import Row, compare, machine
+from benchmarks.measuring import Row, compare, machine, medians
 from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.demo.script import Script
+from hooktrace.sources import spool
 from hooktrace.tracing.spans import DAY, SECOND
 from tests.support.author import Author, rows_only
 from tests.support.backend import Backend
@@ -30,43 +32,40 @@ def _drain(folder: Path, sessions: int) -> Row:
     with machine(folder) as user:
         steps = _sessions(sessions, turns=26)
         user.spool(steps)
+        last = user.home.spool / spool.scan(user.home.spool)[-1].name
         events, start = sum(not step.file for step in steps), time.perf_counter()
         one_core = [0] if hasattr(psutil.Process, "cpu_affinity") else None
         with psutil.Popen([*user.program, "serve"], env=user.env, stderr=subprocess.DEVNULL) as process:
             if one_core:
                 process.cpu_affinity(one_core)
-            while next(user.home.spool.iterdir(), None):
-                time.sleep(0.25)
+            # Listing the folder would compete with the daemon for it.
+            while last.exists():
+                time.sleep(0.05)
             seconds = time.perf_counter() - start
             process.terminate()
     label = f"Draining {events:,} events of {sessions} sessions, with their transcripts"
     return label, f"{events / seconds:,.0f} events a second", f"one core, start included: {seconds:.1f} s", ""
 
 
-def _turn_cost(one: Pipeline, session: Author) -> float:
-    costs = []
-    for _ in range(40):
-        one.write(session.wait(5).turn().take())
-        start = time.perf_counter()
-        one.pass_time(1)
-        costs.append(time.perf_counter() - start)
-    return sorted(costs)[len(costs) // 2]
+def _turn(one: Pipeline, session: Author) -> None:
+    one.write(session.wait(5).turn().take()).pass_time(1)
 
 
 def _long_transcript(folder: Path) -> Row:
-    one, session = Pipeline(folder), Author().start()
-    first = _turn_cost(one, session)
-    path = one.claude / f"{session.file}.jsonl"
+    long, session = Pipeline(folder / "long"), Author().start()
+    _turn(long, session)
+    path = long.claude / f"{session.file}.jsonl"
     with path.open("ab") as file:
         while file.tell() < 10**9:
-            for _ in range(5):
-                session.prompt().tool().result("none", "x" * 20_000).stop()
-            file.write(b"".join(step.line(one.claude) for step in rows_only(session.take())))
-    one.now = session.now
-    one.settle()
-    last = _turn_cost(one, session)
+            session.prompt().tool().result("none", "x" * 20_000).stop()
+            file.write(b"".join(step.line(long.claude) for step in rows_only(session.take())))
+    long.now = session.now
+    long.settle()
+    os.sync()
+    new, beginner = Pipeline(folder / "new"), Author().start()
+    times = medians({"long": lambda: _turn(long, session.wait(10)), "new": lambda: _turn(new, beginner)}, 40)
     path.unlink()
-    return compare("A turn of a session with a 1 GB transcript", last, "its first turns", first)
+    return compare("A turn of a session with a 1 GB transcript", times["long"], "a new session's", times["new"])
 
 
 def _idle_and_growth(folder: Path) -> Iterator[Row]:

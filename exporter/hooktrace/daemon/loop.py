@@ -136,9 +136,20 @@ class Daemon:
             if self._answer(db, live, kind, min(asked_at, now)):
                 file.unlink(missing_ok=True)
         if not live.has_backlog:
-            is_busy = requests or live.is_busy or any(one.due < now + SECOND for one in live.sessions)
-            time.sleep(BUSY_POLL if is_busy else IDLE_POLL)
+            self._rest(live, now, bool(requests))
         return None
+
+    def _rest(self, live: Live, now: int, is_asked: bool) -> None:
+        if is_asked or live.is_busy or any(one.due < now + SECOND for one in live.sessions):
+            time.sleep(BUSY_POLL)
+            return
+        # With no turn open, only a new file can bring news before the next regular check.
+        is_idle = not any(one.open_turn or one.agents or one.due != NEVER for one in live.sessions)
+        spool, requests = str(self._home.spool), str(self._home.requests)
+        for _ in range(round(CHECK_EVERY / SECOND / IDLE_POLL) if is_idle else 1):
+            time.sleep(IDLE_POLL)
+            if self._is_stopping or os.listdir(spool) or os.listdir(requests):  # noqa: PTH208 (polled)
+                return
 
     def _step(self, live: Live, now: int, flush: bool = False) -> None:
         finished = live.step(now, flush)

@@ -9,7 +9,7 @@ from hooktrace import liveness
 from hooktrace.home import Home
 
 AHEAD_SECONDS = 4
-BEAT_SECONDS = 2
+BEAT_SECONDS = 1
 # A daemon that is just leaving holds the lock a little longer than its heartbeat.
 LOCK_WAIT_SECONDS = 3
 LOCK_VARIABLE = "HOOKTRACE_LOCK_DESCRIPTOR"

@@ -1,9 +1,7 @@
 """Takes hooks from the spool in batches, each exactly once."""
 
-import os
 import re
 from collections import Counter, deque
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -14,14 +12,15 @@ from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.tracker import FUTURE
 from hooktrace.sources import catalogue, spool
 from hooktrace.sources.actions import Hook
-from hooktrace.sources.spool import Entry, Twins
+from hooktrace.sources.spool import Entry
+from hooktrace.sources.twins import Twins
 from hooktrace.store import database
 from hooktrace.store.database import Database
 from hooktrace.store.feed import FeedEntry
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import Content
 
-BATCH_FILES = 4000
+BATCH_FILES = 10_000
 BATCH_BYTES = 256 * MB
 TRANSCRIPT_PATH = re.compile(r"/[^\0]*\.jsonl")
 
@@ -130,9 +129,7 @@ class Intake:
             database.put(self._db, "consumed", self._consumed)
 
     def remove(self, batch: Batch) -> None:
-        for entry in batch.files:
-            with suppress(FileNotFoundError):
-                os.unlink(f"{self._folder}/{entry.name}")  # noqa: PTH108 (a Path costs more than the call)
+        spool.remove(self._folder, batch.files)
 
 
 def _captured(observations: list[seen.Observation]) -> Content:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 from zlib import crc32
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from hooktrace.sources.decoding import decode, keyword
 from hooktrace.sources.payloads import AGENT_RESULT, SKILL_INPUT, Payload
@@ -15,8 +14,10 @@ from hooktrace.tracing.agents import AGENT_TOOLS
 from hooktrace.tracing.metrics import FAILURE_REASONS
 from hooktrace.tracing.spans import Attributes
 
+EVENT_NAME = re.compile(r"[A-Z][A-Za-z]{1,63}")
 
-class Hook(NamedTuple):
+
+class Hook(Struct):
     """One run of the hook."""
 
     at: int
@@ -28,7 +29,7 @@ class Hook(NamedTuple):
     @property
     def event(self) -> str:
         name = self.payload.hook_event_name
-        return name if re.fullmatch(r"[A-Z][A-Za-z]{1,63}", name) else "Unknown"
+        return name if EVENT_NAME.fullmatch(name) else "Unknown"
 
     @property
     def when(self) -> tuple[int, str, bool]:

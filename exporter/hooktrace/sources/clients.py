@@ -1,7 +1,7 @@
 """Which process ran a hook, and whether it is still there."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,7 @@ from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.state import Attached
 
 # What the hook copies from /proc, where there is one: stat lines, then the boot id and the host name.
-_STAT = rb"(\d+) \(.*\) (\S) (?:\S+ ){18}(\d+) .*\n"
+_STAT = rb"(\d+) \(.{0,64}\) (\S) (?:[^ ]++ ){18}(\d+) .*+\n"
 _PROC = re.compile(rb"(?:%b)?(?:%b)?(?:([0-9a-f-]{36})\n([^{\n]*\n)?)?" % (_STAT, _STAT))
 _OWN_FILES = ("/proc/1/stat", "/proc/sys/kernel/random/boot_id", "/proc/sys/kernel/hostname")
 # Where there is no /proc, start times follow the wall clock, which can be set.
@@ -26,9 +26,16 @@ def parse(pid: int, data: bytes, position: int) -> tuple[Client, int]:
     """The client that these lines describe, and where they end."""
     match = _PROC.match(data, position, position + 4096)
     assert match
-    starts = {int(match[group]): match[group + 2].decode() for group in (1, 4) if match[group]}
-    boot, host = ((match[group] or b"").decode(errors="replace").strip() for group in (7, 8))
-    return Client(pid, starts.get(pid, ""), starts.get(1, ""), boot, host), match.end()
+    return _client(pid, match.group(1, 3, 4, 6, 7, 8)), match.end()
+
+
+@lru_cache(256)
+def _client(pid: int, fields: tuple[bytes | None, ...]) -> Client:
+    first, first_start, second, second_start, boot, host = (
+        (one or b"").decode(errors="replace").strip() for one in fields
+    )
+    starts = {first: first_start, second: second_start}
+    return Client(pid, starts.get(str(pid), ""), starts.get("1", ""), boot, host)
 
 
 def _read(path: str) -> bytes:

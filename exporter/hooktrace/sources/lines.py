@@ -1,5 +1,6 @@
 """The lines of a growing file, in memory that is bounded by the longest line allowed."""
 
+import errno
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -7,23 +8,25 @@ from collections.abc import Iterator
 BLOCK = 256 * 1024
 
 
-def _read(path: str, offset: int, size: int) -> bytes:
+def read_at(path: str, offset: int, size: int) -> bytes:
+    """Empty where the file is missing or unreadable."""
     # Opened for each block: a session can have more subagent files than a process may hold open.
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    except OSError:
+        try:
+            return os.pread(descriptor, size, offset)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        # A passing shortage is not the file's fault, and must not get it dropped.
+        if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
+            raise
         return b""
-    try:
-        return os.pread(descriptor, size, offset)
-    except OSError:
-        return b""
-    finally:
-        os.close(descriptor)
 
 
 def _find_end(path: str, offset: int) -> tuple[int, bool]:
     """Where the line that includes `offset` ends, and whether that is at a newline."""
-    while block := _read(path, offset, BLOCK):
+    while block := read_at(path, offset, BLOCK):
         if (found := block.find(b"\n")) >= 0:
             return offset + found + 1, True
         offset += len(block)
@@ -32,9 +35,9 @@ def _find_end(path: str, offset: int) -> tuple[int, bool]:
 
 def read_lines(path: str, offset: int, longest: int) -> Iterator[tuple[memoryview | None, int]]:
     """Each line with the offset of its end. A line that is too long is None. The last may lack its newline."""
-    if offset == 0 and _read(path, 0, len(BOM_UTF8)) == BOM_UTF8:
+    if offset == 0 and read_at(path, 0, len(BOM_UTF8)) == BOM_UTF8:
         offset = len(BOM_UTF8)
-    while block := _read(path, offset, min(BLOCK, longest)):
+    while block := read_at(path, offset, min(BLOCK, longest)):
         view, start, find = memoryview(block), 0, block.find
         while end := find(b"\n", start) + 1:
             yield view[start:end], offset + end
@@ -44,7 +47,7 @@ def read_lines(path: str, offset: int, longest: int) -> Iterator[tuple[memoryvie
             continue
         end, is_whole = _find_end(path, offset + len(block))
         if end - offset <= longest:
-            yield memoryview(_read(path, offset, end - offset)), end
+            yield memoryview(read_at(path, offset, end - offset)), end
         elif is_whole:
             yield None, end
         if not is_whole:

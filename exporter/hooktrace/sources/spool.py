@@ -2,25 +2,27 @@
 
 import os
 from codecs import BOM_UTF8
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 import psutil
-from msgspec import Struct
 
 from hooktrace.config import MB, Limits, parse_pairs
 from hooktrace.errors import HooktraceError
 from hooktrace.sources import clients
 from hooktrace.sources.actions import Hook
 from hooktrace.sources.decoding import decode
+from hooktrace.sources.lines import read_at
 from hooktrace.sources.payloads import PAYLOAD
 from hooktrace.tracing.spans import DAY, SECOND
 
 VERSION = 1
 MAX_TAGS = 16
-TURN_BOUNDARIES = ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd")
+REMOVED_AT_ONCE = 250
 
 
 class NewerSpool(HooktraceError):
@@ -69,11 +71,7 @@ def over_limits(entries: list[Entry], limits: Limits, now: int) -> dict[Entry, s
 
 def read(folder: Path, entry: Entry) -> tuple[Hook, int] | None:
     """The hook and a checksum of its payload, or None if the file is not whole."""
-    try:
-        with open(f"{folder}/{entry.name}", "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more than the read)
-            data = file.read(entry.size)
-    except OSError:
-        return None
+    data = read_at(f"{folder}/{entry.name}", 0, entry.size)
     fields = data[: 256 * 1024].split(b"\0", 4)
     if len(fields) < 5 or not fields[0].isdigit():
         return None
@@ -100,23 +98,15 @@ def is_being_written(entry: Entry, now: int) -> bool:
     return abs(now - entry.at) < patience * SECOND
 
 
-class Twins(Struct):
-    """A hook that is wired twice runs twice at once, with the same payload."""
+def remove(folder: Path, entries: list[Entry]) -> None:
+    def remove_some(start: int) -> None:
+        for entry in entries[start : start + REMOVED_AT_ONCE]:
+            with suppress(FileNotFoundError):
+                os.unlink(f"{folder}/{entry.name}")  # noqa: PTH108 (a Path costs more than the call)
 
-    recent: dict[tuple[int, int], int] = {}
-    boundaries: dict[int, int] = {}
-
-    def is_repeat(self, hook: Hook, checksum: int) -> bool:
-        pid = hook.client.pid
-        if hook.at - self.recent.get((pid, checksum), 0) < SECOND:
-            return True
-        # Older clients can give two quick turns the same Stop payload, but a prompt lies between them.
-        if hook.payload.hook_event_name in TURN_BOUNDARIES:
-            self.recent.pop((pid, self.boundaries.get(pid, 0)), None)
-            self.boundaries[pid] = checksum
-        self.recent[pid, checksum] = hook.at
-        return False
-
-    def forget_before(self, at: int) -> None:
-        self.recent = {key: seen for key, seen in self.recent.items() if seen > at - SECOND}
-        self.boundaries = {pid: last for pid, last in self.boundaries.items() if (pid, last) in self.recent}
+    if len(entries) <= REMOVED_AT_ONCE:
+        remove_some(0)
+        return
+    # Removing a file that has reached the disk mostly waits for the disk.
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(remove_some, range(0, len(entries), REMOVED_AT_ONCE)))

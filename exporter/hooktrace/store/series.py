@@ -58,14 +58,14 @@ def add(db: Database, counts: Iterable[Count]) -> None:
             touched[key] = _SAMPLE.decode(row[0]) if row else zero(metric)
         return touched[key]
 
-    for name, labels, value, exemplar in counts:
-        metric, sample = METRICS[name], sample_of(name, labels)
+    for count in counts:
+        metric, sample, value = METRICS[count.metric], sample_of(count.metric, count.labels), count.value
         sample.value = max(sample.value, value) if metric.kind == "gauge" else sample.value + value
         if metric.buckets:
             bucket = bisect_left(metric.buckets, value)
             sample.buckets[bucket] += 1
-            if exemplar:
-                sample.exemplars[bucket] = Exemplar(value, *exemplar)
+            if count.exemplar:
+                sample.exemplars[bucket] = Exemplar(value, *count.exemplar)
     rows = [(*key, msgpack.encode(sample)) for key, sample in touched.items()]
     db.executemany("INSERT OR REPLACE INTO series VALUES (?, ?, ?)", rows)
 

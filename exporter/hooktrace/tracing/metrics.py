@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-OUTCOMES = ("ok", "error", "denied", "interrupted", "orphaned")
+from msgspec import Struct
+
 TURN_OUTCOMES = ("ok", "error", "interrupted", "orphaned")
 STATES = ("model", "tool", "waiting", "retrying", "idle")
 PHASES = ("model", "tool", "user", "retry", "compaction", "other")
@@ -114,7 +115,7 @@ DROPPED = _counter("dropped", "Payloads, rows, spans and span events given up.",
 BUILD_INFO = _gauge("build_info", "Always 1.", "version")
 
 
-class Count(NamedTuple):
+class Count(Struct, gc=False):
     """An increment of a counter, a sample for a histogram, or a later value of a gauge."""
 
     metric: str
