@@ -76,7 +76,8 @@ def _export(user: Machine, label: str, with_peer: bool) -> Iterator[Row]:
                 "--endpoint",
                 f"{backend.url}/v1/traces",
             ]
-            theirs = watch([peers.python_program("agent-session-otel"), *options], user.env)
+            # On the usual size it encodes everything, but then drops a batch as too large and exits 1.
+            theirs = watch([peers.python_program("agent-session-otel"), *options], user.env, check=False)
             ours_label, their_label = (
                 f"Backfill with export, {label}, in {ours.megabytes:.0f} MB",
                 f"agent-session-otel, in {theirs.megabytes:.0f} MB",

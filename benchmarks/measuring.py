@@ -55,12 +55,12 @@ class Run(NamedTuple):
     """The peak of the process and all its children together, with shared pages counted once."""
 
 
-def watch(command: Command, env: Mapping[str, str]) -> Run:
+def watch(command: Command, env: Mapping[str, str], check: bool = True) -> Run:
     start, peak = time.perf_counter(), 0
     with psutil.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while True:
             try:
-                if code := process.wait(0.2):
+                if (code := process.wait(0.2)) and check:
                     raise subprocess.CalledProcessError(code, str(command))
                 return Run(time.perf_counter() - start, peak / 2**20)
             except psutil.TimeoutExpired:

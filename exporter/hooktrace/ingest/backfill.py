@@ -25,7 +25,7 @@ from hooktrace.tracing.observations import TranscriptEnded
 from hooktrace.tracing.state import Session
 
 # Sessions are handed out and committed in lots of about this size.
-LOT_BYTES = 24 * MB
+LOT_BYTES = 8 * MB
 MAX_WORKERS = 4
 
 
@@ -52,7 +52,7 @@ class Reader:
     def close(self) -> None:
         self._db.close()
 
-    def read(self, history: History) -> Progress:
+    def read(self, history: History, is_hopeful: bool = False) -> Progress:
         """Fold the next part of a session, as the store now has it."""
         with transaction(self._db, "DEFERRED"):
             saved = changes.load(self._db, history.session_id) or Saved(Session(history.session_id))
@@ -60,7 +60,7 @@ class Reader:
             if session.clients or (session.open_process and session.open_process.end):
                 # The daemon is tracing it.
                 return Progress(None, True, 0, Counter())
-            tracker = Tracker(self._db, self._policy, saved._replace(transcript=history.files.get("", "")))
+            tracker = Tracker(self._db, self._policy, saved._replace(transcript=history.files.get("", "")), is_hopeful)
             tracker.files = history.files
             unread = sum(map(tracker.unread_bytes, history.files))
             is_done = tracker.advance()
@@ -94,7 +94,7 @@ def _exit_with_parent() -> None:
 
 
 def _read_lot(lot: list[History]) -> list[Progress]:
-    return [_reader.read(history) for history in lot]
+    return [_reader.read(history, is_hopeful=True) for history in lot]
 
 
 def size(history: History) -> int:

@@ -17,7 +17,11 @@ REMEMBERED = 4
 class Copies:
     """The first session to read a prompt or response claims it. The rows after a copy are copies too."""
 
-    def __init__(self, db: Database, session: Session) -> None:
+    def __init__(self, db: Database, session: Session, is_hopeful: bool) -> None:
+        """Copies come first in a file. A hopeful reader stops asking the store once it has met a response of the
+        session's own, and so must expect a Conflict when it writes.
+        """
+        self._is_hopeful = is_hopeful
         self._db, self._session, self._owner = db, session, stable_id(session.id)
         self._claims: dict[int, int] = {}
 
@@ -43,7 +47,9 @@ class Copies:
             owner: int | None = 0
         else:
             claim = stable_id(key if len(key) >= SHORTEST_UNIQUE_ID else f"{key}/{first.at}")
-            owner = self._claims.get(claim) or changes.claim_owner(self._db, claim)
+            owner = self._claims.get(claim)
+            if owner is None and not (self._is_hopeful and session.accounted):
+                owner = changes.claim_owner(self._db, claim)
             if owner is None:
                 self._claims[claim] = self._owner
         # What happens while a session's hooks run is its own, whoever else has the same id.

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Tracker:
-    def __init__(self, db: Database, policy: Policy, saved: Saved) -> None:
+    def __init__(self, db: Database, policy: Policy, saved: Saved, is_hopeful: bool = False) -> None:
         self._db, self._policy, self.saved = db, policy, saved
         self.session = saved.session
         self.fold = Fold(self.session, policy.rules)
@@ -39,7 +39,7 @@ class Tracker:
         self.files: dict[str, str] = {}
         """Transcript paths by agent."""
         self.has_changed = False
-        self._copies = Copies(db, self.session)
+        self._copies = Copies(db, self.session, is_hopeful)
         self._saved_cursors = changes.load_cursors(db, saved.key)
         self._cursors: dict[str, Cursor] = {}
 
@@ -70,12 +70,8 @@ class Tracker:
 
     def advance(self, horizon: int = NEVER) -> bool:
         """Fold what happened up to `horizon`. False means that there is more, once this change is written."""
-        spans, sift, privacy, longest = (
-            self.fold.spans,
-            self._copies.sift,
-            self._policy.privacy,
-            self._policy.longest_line,
-        )
+        spans, sift, apply_one = self.fold.spans, self._copies.sift, self.apply
+        privacy, longest = self._policy.privacy, self._policy.longest_line
         streams = [
             transcripts.read(path, agent, self.cursor(agent), privacy, longest)
             for agent, path in self.files.items()
@@ -100,7 +96,7 @@ class Tracker:
                 if isinstance(observations[0], seen.Started):
                     self._part_with_dead_clients(observations[0])
             for observation in observations:
-                self.apply(observation)
+                apply_one(observation)
         return True
 
     def _hook_items(self) -> Iterator[Item]:

@@ -1,7 +1,5 @@
 """Rate-limit episodes: how long each blocked work, and who had used the tokens."""
 
-from dataclasses import dataclass
-
 from msgspec import Struct
 
 from hooktrace.reports.period import Period
@@ -39,8 +37,7 @@ class Episode(Struct):
     consumers: list[Consumer]
 
 
-@dataclass
-class _Stretch:
+class _Stretch(Struct):
     start: int
     end: int
     blocked: int = 0

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from msgspec import Raw
 
 from hooktrace.sources.actions import failure_reason, model_name, skill_name
-from hooktrace.sources.decoding import keyword
+from hooktrace.sources.decoding import decode, keyword
 from hooktrace.sources.payloads import AgentResult
 from hooktrace.sources.privacy import Privacy
-from hooktrace.sources.rows import ApiError, Block, Iteration, Row
+from hooktrace.sources.rows import ITERATIONS, ApiError, Block, Iteration, Row
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import Content, Outcome
 from hooktrace.tracing.usage import Usage
@@ -68,9 +68,10 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
     )
     if usage:
         response.fast = usage.speed == "fast"
-        if usage.iterations:
-            advice = [step for step in usage.iterations if step.type == "advisor_message"]
-            response.advisors = [(step.model or "unknown", _usage(step)) for step in advice] or None
+        # Nearly always, the iterations only repeat the usage.
+        if b"advisor_message" in (steps := bytes(usage.iterations)):
+            advice = [step for step in decode(ITERATIONS, steps) or () if step.type == "advisor_message"]
+            response.advisors = [(step.model or "unknown", _usage(step)) for step in advice]
     if message.diagnostics and (miss := message.diagnostics.cache_miss_reason):
         response.cache_miss = (keyword(miss.type) or "unknown", miss.cache_missed_input_tokens)
     observations: Observations = [response]

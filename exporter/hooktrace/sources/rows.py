@@ -30,7 +30,7 @@ class Iteration(Struct, gc=False):
 
 class ApiUsage(Iteration, gc=False):
     speed: Name | None = None
-    iterations: list[Iteration] | None = None
+    iterations: Raw = NOTHING
 
 
 class CacheMiss(Struct, gc=False):
@@ -136,4 +136,5 @@ class AgentMeta(Struct, rename="camel"):
 
 # Not strict: a gateway may give a count as 12.0 or "12", and the client writes what it got.
 ROW = json.Decoder(Row, strict=False)
+ITERATIONS = json.Decoder(list[Iteration], strict=False)
 AGENT_META = json.Decoder(AgentMeta)

@@ -16,7 +16,8 @@ from hooktrace.sources.rows import AGENT_META, ROW, Row
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import MILLISECOND
 
-EARLIEST_MS, LATEST_MS = 10**12, 4 * 10**12
+# Outside the years 2001 to 2096, a row keeps the time of the one before.
+EARLIEST, LATEST = 1e9, 4e9
 ROW_START = re.compile(rb'\{"(?:parentUuid|type)":')
 MAX_RESTARTS = 64
 
@@ -127,8 +128,8 @@ def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) 
             if lost:
                 yield at, [], cursor, end, None, lost
             continue
-        if row.timestamp and EARLIEST_MS < (stamp := round(row.timestamp.timestamp() * 1000)) < LATEST_MS:
-            at = stamp * MILLISECOND
+        if row.timestamp and EARLIEST < (seconds := row.timestamp.timestamp()) < LATEST:
+            at = int(seconds * 1000 + 0.5) * MILLISECOND
         if not at:
             continue
         observations = meaning(row, at, agent or (row.agent_id or "sidechain" if row.is_sidechain else ""), privacy)

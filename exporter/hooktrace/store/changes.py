@@ -41,7 +41,7 @@ class Change(Struct, array_like=True):
     cursors: list[tuple[str, bytes]]
     claims: list[tuple[int, int]]
     spans: list[tuple[int, int, bytes]]
-    sums: tallies.Tallies
+    sums: tallies.Rows
 
 
 def load(db: Database, session_id: str) -> Saved | None:
@@ -94,7 +94,9 @@ def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], c
         *(sum(getattr(work, column) for work in sums.work.values()) for column in SUMS),
     )
     rows = [(span.id, span.parent, _encode(span)) for span in spans]
-    return Change(session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, sums)
+    return Change(
+        session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, sums.rows()
+    )
 
 
 def write(db: Database, change: Change) -> int:
@@ -108,7 +110,7 @@ def write(db: Database, change: Change) -> int:
         raise Conflict
     key = key_of(db, change.session_id)
     db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))
-    db.executemany(f"INSERT OR REPLACE INTO cursors VALUES ({key}, ?, ?)", change.cursors)
+    db.executemany("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", [(key, *row) for row in change.cursors])
     db.executemany(f"INSERT INTO spans (session, id, parent, body) VALUES ({key}, ?, ?, ?)", change.spans)
     tallies.write(db, key, change.sums)
     return key

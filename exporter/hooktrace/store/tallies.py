@@ -11,7 +11,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -78,22 +78,30 @@ class Tallies(NamedTuple):
     named: dict[tuple[str, str, int], Named]
     rate_limits: list[RateLimit]
 
+    def rows(self) -> "Rows":
+        work = [(*key, *astuple(sums)) for key, sums in self.work.items()]
+        return work, [(*key, *astuple(sums)) for key, sums in self.named.items()], self.rate_limits
+
+
+Rows = tuple[Sequence[tuple[object, ...]], ...]
+"""For each of the three tables."""
+
 
 def _adding(table: str, key: tuple[str, ...], columns: tuple[str, ...]) -> str:
     sums = ", ".join(f"{column} = {column} + excluded.{column}" for column in columns if column != "first_answer")
-    return f"""INSERT INTO {table} ({", ".join(key + columns)}) VALUES ({", ".join("?" * len(key + columns))})
-        ON CONFLICT ({", ".join(key)}) DO UPDATE SET {sums}"""
+    return f"""INSERT INTO {table} ({", ".join(key + columns)}, session) VALUES ({"?, " * len(key + columns)}?)
+        ON CONFLICT ({", ".join(key)}, session) DO UPDATE SET {sums}"""
 
 
-_ADD_NAMED = _adding("named", ("topic", "name", "slot", "session"), Named.__struct_fields__)
-_ADD_WORK = _adding("work", ("slot", "branch", "agent", "session"), Work.__struct_fields__)
+_ADD_NAMED = _adding("named", ("topic", "name", "slot"), Named.__struct_fields__)
+_ADD_WORK = _adding("work", ("slot", "branch", "agent"), Work.__struct_fields__)
 _ADD_WORK += ", first_answer = coalesce(nullif(first_answer, 0), excluded.first_answer)"
+_ADD_RATE_LIMIT = "INSERT INTO rate_limits VALUES (?, ?, ?, ?)"
 
 
-def write(db: Database, session: int, tallies: Tallies) -> None:
-    db.executemany(_ADD_WORK, [(*key, session, *astuple(sums)) for key, sums in tallies.work.items()])
-    db.executemany(_ADD_NAMED, [(*key, session, *astuple(sums)) for key, sums in tallies.named.items()])
-    db.executemany(f"INSERT INTO rate_limits VALUES (?, ?, ?, {session})", tallies.rate_limits)
+def write(db: Database, session: int, rows: Rows) -> None:
+    for statement, values in zip((_ADD_WORK, _ADD_NAMED, _ADD_RATE_LIMIT), rows, strict=True):
+        db.executemany(statement, [(*row, session) for row in values])
 
 
 def tally(spans: Iterable[Span]) -> Tallies:

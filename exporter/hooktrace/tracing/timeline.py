@@ -15,21 +15,23 @@ class Timeline(Struct, omit_defaults=True):
 
     def settle(self, start: int, until: int) -> None:
         """Move the time up to `until` into the totals."""
-        now = max(start, self.settled_until)
+        now, totals = max(start, self.settled_until), self.totals
         ends = [0] * len(PRECEDENCE)
-        totals = self.totals
+        busy_until = 0
         for begin, end, phase in [*sorted(self.intervals), (until, 0, 0)]:
             limit = begin if begin < until else until
-            if now < limit:
-                for name, phase_end in zip(PRECEDENCE, ends, strict=True):
-                    if now < phase_end and now < limit:
-                        reached = phase_end if phase_end < limit else limit
-                        totals[name] = totals.get(name, 0) + reached - now
-                        now = reached
-                if now < limit:
-                    totals["other"] = totals.get("other", 0) + limit - now
-                    now = limit
+            while now < limit:
+                name, reached = "other", limit
+                if now < busy_until:
+                    current = 0
+                    while ends[current] <= now:
+                        current += 1
+                    name, reached = PRECEDENCE[current], ends[current] if ends[current] < limit else limit
+                totals[name] = totals.get(name, 0) + reached - now
+                now = reached
             if end > ends[phase]:
                 ends[phase] = end
+                if end > busy_until:
+                    busy_until = end
         self.intervals = [interval for interval in self.intervals if interval[1] > now]
         self.settled_until = now
