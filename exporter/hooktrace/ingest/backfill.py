@@ -24,8 +24,8 @@ from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.observations import TranscriptEnded
 from hooktrace.tracing.state import Session
 
-# Sessions are handed out and committed in lots of about this size.
-LOT_BYTES = 8 * MB
+# Sessions are handed out and committed in lots.
+SMALLEST_LOT, LARGEST_LOT = 3 * MB, 48 * MB
 MAX_WORKERS = 4
 
 
@@ -102,13 +102,16 @@ def size(history: History) -> int:
 
 
 def _lots(histories: list[History]) -> Iterator[list[History]]:
+    """Large lots need fewer commits. They shrink towards the end, so that the workers finish together."""
+    sizes = list(map(size, histories))
     lot: list[History] = []
-    room = LOT_BYTES
-    for history in histories:
+    filled, remaining = 0, sum(sizes)
+    for history, length in zip(histories, sizes, strict=True):
         lot.append(history)
-        if (room := room - size(history)) <= 0:
+        filled, remaining = filled + length, remaining - length
+        if filled >= min(LARGEST_LOT, max(SMALLEST_LOT, remaining // (2 * MAX_WORKERS))):
             yield lot
-            lot, room = [], LOT_BYTES
+            lot, filled = [], 0
     if lot:
         yield lot
 
@@ -148,6 +151,7 @@ class Backfill:
         # A lost commit only means reading the same lines again.
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
+        db.execute("PRAGMA wal_autocheckpoint = 16000")
         todo = deque(zip(lot, results, strict=True))
         unread = sum(map(size, lot))
         while todo:

@@ -84,7 +84,7 @@ def _destination(progress: outbox.Progress, now: int) -> DestinationStatus:
 def _destinations(home: Home, db: Database, now: int) -> list[DestinationStatus]:
     known = {progress.name: _destination(progress, now) for progress in outbox.progress(db)}
     # Loading the settings takes as long as all the rest, so it is done only where no daemon has seen them yet.
-    if not home.daemon_info.exists() or (home.config_file.exists() and _is_newer(home.config_file, home.daemon_info)):
+    if _modified(home.config_file) > _modified(home.daemon_info):
         from hooktrace import config
 
         with suppress(HooktraceError):
@@ -95,8 +95,8 @@ def _destinations(home: Home, db: Database, now: int) -> list[DestinationStatus]
     return list(known.values())
 
 
-def _is_newer(file: Path, other: Path) -> bool:
-    return file.stat().st_mtime_ns > other.stat().st_mtime_ns
+def _modified(file: Path) -> int:
+    return file.stat().st_mtime_ns if file.exists() else 0
 
 
 def status(home: Home, db: Database) -> Status:
