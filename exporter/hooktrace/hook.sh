@@ -37,7 +37,7 @@ cat "$@" >>"$file" || cat
 
 # One start in ten seconds at most, so that a daemon that keeps crashing causes no storm.
 true >"$state/starting.$(($(date +%s) / 10))" || exit
-if [ -n "$python" ]; then set -- "$python" -I -m hooktrace; else set -- hooktrace; fi
+if [ -n "$python" ]; then set -- "$python" -P -m hooktrace; else set -- hooktrace; fi
 if ! command -v "$1" || [ ! -x "$(command -v "$1")" ]; then
     # No daemon will come to expire raw payloads. The next one counts the lines of this list.
     find "$state/spool" -type f -mtime +30 -print -exec rm -f {} + >>"$state/expired"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hooktrace.demo.script import Step
+from hooktrace.sources import spool
 from hooktrace.sources.catalogue import EVENTS
 from tests.support.author import Author, hooks_only, use
 from tests.support.expectations import seconds, whole_traces
@@ -311,3 +312,20 @@ def test_file_that_is_still_being_written_is_taken_when_whole(pipeline):
     write_spool(one.home, data, one.now)
     assert one.settle().metric("events_total") == {"SessionStart": 1}
     assert not one.metric("dropped_total")
+
+
+def test_crash_between_the_commit_and_the_removal_counts_nothing_twice(pipeline, monkeypatch):
+    one = pipeline().write(Author().start().turn().end())
+    with monkeypatch.context() as dying:
+        dying.setattr(spool, "remove", lambda *_: None)
+        counted = one.pass_time(5).all_metrics()
+    assert any(one.home.spool.iterdir())
+    one.restart()
+    assert one.settle().all_metrics() == counted
+    assert not any(one.home.spool.iterdir())
+
+
+def test_hook_from_before_the_clock_was_set_back_is_not_lost(pipeline):
+    one = pipeline().write(Author().start().prompt(row=False))
+    one.now -= 3600 * 10**9
+    assert [span["kind"] for span in one.pass_time(1).spans()] == ["session", "turn"]

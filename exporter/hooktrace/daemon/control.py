@@ -39,7 +39,7 @@ class Keeper:
             if exit_code > 0:
                 raise HooktraceError(read_info(home).problem or f"The daemon could not start. See {home.log}.")
             self._child = subprocess.Popen(
-                [sys.executable, "-I", "-m", "hooktrace", "serve", "--detached", home.state, home.config],
+                [sys.executable, "-P", "-m", "hooktrace", "serve", "--detached", home.state, home.config],
                 env={name: os.environ[name] for name in INHERITED if name in os.environ},
                 cwd="/",
                 stdin=subprocess.DEVNULL,

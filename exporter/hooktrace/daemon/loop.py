@@ -16,6 +16,7 @@ from hooktrace.daemon import control, housekeeping
 from hooktrace.daemon.notifications import Notifier
 from hooktrace.daemon.presence import Presence
 from hooktrace.daemon.server import Server
+from hooktrace.daemon.watch import Watch
 from hooktrace.delivery.resource import instance
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
@@ -38,20 +39,11 @@ log = logging.getLogger(__name__)
 Exit = Literal["stop", "restart"]
 
 
-def _stamp(file: Path) -> tuple[int, int, int] | None:
-    try:
-        stat = file.stat()
-    except OSError:
-        return None
-    return stat.st_ino, stat.st_mtime_ns, stat.st_size
-
-
 class Daemon:
     def __init__(self, home: Home, presence: Presence, exits_when_idle: bool) -> None:
         self._home, self._presence, self._exits_when_idle = home, presence, exits_when_idle
-        self._package = Path(hooktrace.__file__)
-        self._config_files = (home.config_file, config.SYSTEM_FILE)
-        self._code, self._settings = _stamp(self._package), list(map(_stamp, self._config_files))
+        self._code = Watch(Path(hooktrace.__file__))
+        self._settings = Watch(home.config_file, config.SYSTEM_FILE)
         self._config = config.load(home, os.environ)
         self._policy = Policy.of(home, self._config)
         self._notifier = Notifier(self._config.notify)
@@ -123,7 +115,7 @@ class Daemon:
         now = time.time_ns()
         self._presence.beat()
         requests = control.pending_requests(self._home)
-        # A stop that is older than this daemon was meant for another, or left by a command that was killed.
+        # An old stop was left by a command that was killed.
         if any(kind == "stop" and at > self._started_at - 60 * SECOND for kind, at, _ in requests):
             return "stop"
         # Settings are looked at before any event, so that a new exclusion holds at once.
@@ -133,7 +125,7 @@ class Daemon:
             return verdict
         self._step(live, now)
         for kind, asked_at, file in requests:
-            if self._answer(db, live, kind, min(asked_at, now)):
+            if self._answer(db, live, kind, asked_at):
                 file.unlink(missing_ok=True)
         if not live.has_backlog:
             self._rest(live, now, bool(requests))
@@ -179,7 +171,7 @@ class Daemon:
     def _check(self, db: Database, live: Live, now: int) -> Exit | None:
         self._checked_at = now
         # Someone has deleted the store. The next hook starts a daemon with a new one.
-        if (_stamp(self._home.store) or (0,))[0] != self._store_inode:
+        if not self._home.store.exists() or self._home.store.stat().st_ino != self._store_inode:
             return "stop"
         if self._couriers:
             self._couriers.raise_if_damaged()
@@ -191,12 +183,10 @@ class Daemon:
         return "stop" if self._exits_when_idle and self._is_long_idle(db, live, now) else None
 
     def _notice_changes(self) -> Exit | None:
-        code, settings = _stamp(self._package), list(map(_stamp, self._config_files))
-        if code != self._code:
+        if self._code.has_changed():
             log.info("hooktrace was upgraded or removed. This daemon gives way.")
-            return "restart" if code else "stop"
-        if settings != self._settings:
-            self._settings = settings
+            return "restart" if Path(hooktrace.__file__).exists() else "stop"
+        if self._settings.has_changed():
             try:
                 config.load(self._home, os.environ)
             except HooktraceError as error:

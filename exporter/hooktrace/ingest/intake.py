@@ -65,23 +65,23 @@ class Intake:
     def has_backlog(self) -> bool:
         return bool(self._queue)
 
-    def _scan(self, horizon: int, now: int) -> None:
-        entries = spool.scan(self._folder)
+    def _scan(self, horizon: int, now: int) -> list[Entry]:
+        """Returns the files that were counted, but not yet removed when a daemon died."""
+        found = spool.scan(self._folder)
+        counted = set(self._consumed.files) if found else set()
+        entries = [entry for entry in found if (entry.name, entry.at) not in counted]
         self._queue = deque(entry for entry in entries if not horizon < entry.at < now + FUTURE)
         self._over_limits = spool.over_limits(entries, self._policy.limits, now)
         self._scanned_until, self.unfinished = horizon, set()
         self.is_waiting = len(self._queue) < len(entries)
+        return [entry for entry in found if (entry.name, entry.at) in counted]
 
     def take(self, horizon: int, now: int) -> Batch:
-        if not self._queue:
-            self._scan(horizon, now)
-        batch, size = Batch(self._scanned_until), 0
-        counted = set(self._consumed.files) if self._queue else set()
+        leftovers = [] if self._queue else self._scan(horizon, now)
+        batch, size = Batch(self._scanned_until, leftovers), 0
         while self._queue and len(batch.files) < BATCH_FILES and size < BATCH_BYTES:
             entry = self._queue.popleft()
-            if (entry.name, entry.at) in counted:
-                pass
-            elif reason := self._over_limits.get(entry):
+            if reason := self._over_limits.get(entry):
                 batch.drops[reason] += 1
             elif read := spool.read(self._folder, entry):
                 size += entry.size

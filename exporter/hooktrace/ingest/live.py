@@ -100,9 +100,8 @@ class Live:
         self._finished, self._counts = [], []
         entries: list[feed.FeedEntry] = []
         # Sessions that are already open go first, so that a parent claims its rows before its fork does.
-        for session_id in dict.fromkeys(
-            [*filter(self._trackers.__contains__, batch.sessions), *ready, *batch.sessions]
-        ):
+        known = [session_id for session_id in batch.sessions if session_id in self._trackers]
+        for session_id in dict.fromkeys([*known, *ready, *batch.sessions]):
             hooks = batch.sessions.get(session_id) or SessionHooks()
             tracker = self._trackers.get(session_id) or self._load(session_id, hooks)
             if tracker:

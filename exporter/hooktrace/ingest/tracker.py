@@ -97,6 +97,10 @@ class Tracker:
                     self._part_with_dead_clients(observations[0])
             for observation in observations:
                 apply_one(observation)
+        # Hooks dated ahead, after the clock was set back, have left the spool and cannot wait for their time.
+        while self.hooks:
+            for observation in self.hooks.popleft():
+                apply_one(observation)
         return True
 
     def _hook_items(self) -> Iterator[Item]:

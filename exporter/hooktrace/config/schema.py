@@ -2,22 +2,23 @@
 
 import ipaddress
 import re
-import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
 
-from hooktrace.errors import HooktraceError
-from hooktrace.home import Home
 from hooktrace.tracing.conventions import CONTENT_ATTRIBUTES
 
-SYSTEM_FILE = Path("/etc/hooktrace/config.toml")
-DEMO_HOME_PREFIX = "hooktrace-demo-"
 MB = 1 << 20
 Table = dict[str, Any]
+
+
+def host_of(url: str) -> str:
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2]
+    except ValueError:
+        return ""
 
 
 def _check_url(url: str) -> str:
@@ -198,131 +199,3 @@ class Config(Section):
     limits: Limits = Limits()
     prices: dict[str, Price] = {}
     notify: Notify = Notify()
-
-
-def load(home: Home, environ: Mapping[str, str]) -> Config:
-    """The system file, overridden by the user's file, overridden by the environment."""
-    system, user = read_table(SYSTEM_FILE), read_table(home.config_file)
-    if home.state.name.startswith(DEMO_HOME_PREFIX):
-        # Made-up sessions must not reach a company's backend.
-        system.pop("destinations", None)
-    validate(system, str(SYSTEM_FILE))
-    validate(user, str(home.config_file))
-    variables = from_environment(environ)
-    forget_replaced_destinations(user, variables)
-    return validate(_under_system(system, merge(user, variables)), "the environment")
-
-
-def host_of(url: str) -> str:
-    try:
-        return urlsplit(url).netloc.rpartition("@")[2]
-    except ValueError:
-        return ""
-
-
-def forget_replaced_destinations(table: Mapping[str, Any], changes: Table) -> None:
-    """Credentials for one backend must not go to another."""
-    for name in ("default", "default-metrics") if "destinations" in changes else ():
-        old, new = table.get("destinations", {}).get(name), changes["destinations"].get(name)
-        if old and (not new or host_of(old["endpoint"]) != host_of(new["endpoint"])):
-            del table["destinations"][name]
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise HooktraceError(f"{path} is not UTF-8. Save it as UTF-8.") from None
-    except OSError as error:
-        raise HooktraceError(f"{path} cannot be read ({error.strerror}).") from None
-
-
-def read_table(path: Path) -> Table:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise HooktraceError(f"{path} is not valid TOML: {error}.") from None
-
-
-def validate(table: Table, origin: str) -> Config:
-    try:
-        return Config.model_validate(table)
-    except ValidationError as error:
-        # Pydantic's own text quotes the value, which may be a token.
-        problems = [
-            ".".join(map(str, problem["loc"]))
-            + (" is not a setting" if problem["type"] == "extra_forbidden" else f": {problem['msg']}")
-            for problem in error.errors()
-        ]
-        raise HooktraceError(f"In {origin}, {'; '.join(problems).replace('Value error, ', '')}.") from None
-
-
-def merge(base: Table, over: Table) -> Table:
-    nested = {
-        key: merge(base[key], value)
-        for key, value in over.items()
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-    }
-    return base | over | nested
-
-
-def _under_system(system: Table, user: Table) -> Table:
-    if not system:
-        return user
-    # A system file means that other people may log in here, and loopback is open to all of them.
-    merged = merge({"metrics_token": True} | system, user)
-    managed = {f"system.{name}": table for name, table in system.get("destinations", {}).items()}
-    merged["destinations"] = user.get("destinations", {}) | managed
-    merged["exclude"] = {
-        key: [pattern for table in (system, user) for pattern in table.get("exclude", {}).get(key, [])]
-        for key in Exclude.model_fields
-    }
-    if system.get("capture", {}).get("locked"):
-        merged["capture"] = system["capture"]
-    return merged
-
-
-def parse_pairs(text: str) -> dict[str, str]:
-    """`key=value,key=value` with percent escapes, as OpenTelemetry's variables are written."""
-    pairs = (item.partition("=") for item in text.split(","))
-    return {unquote(key.strip()): unquote(value.strip()) for key, equals, value in pairs if equals and key.strip()}
-
-
-def from_environment(environ: Mapping[str, str]) -> Table:
-    """The settings that OpenTelemetry's standard variables and HOOKTRACE_LISTEN stand for."""
-    traces, metrics = _signal_destination(environ, "TRACES"), _signal_destination(environ, "METRICS")
-    if traces == metrics:
-        destinations = {"default": traces}
-    else:
-        destinations = {"default": traces | {"metrics": False}, "default-metrics": metrics | {"traces": False}}
-    table = {
-        "service_name": environ.get("OTEL_SERVICE_NAME"),
-        "resource": parse_pairs(environ.get("OTEL_RESOURCE_ATTRIBUTES", "")),
-        "listen": environ.get("HOOKTRACE_LISTEN"),
-        "destinations": {name: settings for name, settings in destinations.items() if "endpoint" in settings},
-    }
-    return {key: value for key, value in table.items() if value}
-
-
-def _signal_destination(environ: Mapping[str, str], signal: str) -> Table:
-    def variable(name: str) -> str:
-        return environ.get(f"OTEL_EXPORTER_OTLP_{signal}_{name}") or environ.get(f"OTEL_EXPORTER_OTLP_{name}", "")
-
-    endpoint, timeout_ms = variable("ENDPOINT"), variable("TIMEOUT")
-    if endpoint and "://" not in endpoint and variable("PROTOCOL") == "grpc":
-        endpoint = ("http://" if variable("INSECURE").lower() == "true" else "https://") + endpoint
-    table = {
-        "endpoint": endpoint,
-        "exact_endpoint": bool(environ.get(f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")),
-        # Every backend that takes JSON takes protobuf at the same address.
-        "protocol": variable("PROTOCOL").replace("http/json", "http/protobuf"),
-        "headers": parse_pairs(variable("HEADERS")),
-        "compression": variable("COMPRESSION"),
-        "ca_file": variable("CERTIFICATE"),
-        "client_cert_file": variable("CLIENT_CERTIFICATE"),
-        "client_key_file": variable("CLIENT_KEY"),
-        "timeout_seconds": int(timeout_ms) / 1000 if timeout_ms.isdecimal() else timeout_ms,
-    }
-    return {key: value for key, value in table.items() if value}

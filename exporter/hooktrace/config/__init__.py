@@ -1,0 +1,52 @@
+"""The settings: what they are, and where they come from."""
+
+from hooktrace.config.loading import (
+    DEMO_HOME_PREFIX,
+    SYSTEM_FILE,
+    forget_replaced_destinations,
+    load,
+    merge,
+    read_table,
+    read_text,
+    validate,
+)
+from hooktrace.config.schema import (
+    MB,
+    Capture,
+    Config,
+    Destination,
+    Exclude,
+    Limits,
+    Notify,
+    Price,
+    Table,
+    check_header,
+    host_of,
+    is_loopback,
+)
+from hooktrace.config.variables import from_environment, parse_pairs
+
+__all__ = [
+    "DEMO_HOME_PREFIX",
+    "MB",
+    "SYSTEM_FILE",
+    "Capture",
+    "Config",
+    "Destination",
+    "Exclude",
+    "Limits",
+    "Notify",
+    "Price",
+    "Table",
+    "check_header",
+    "forget_replaced_destinations",
+    "from_environment",
+    "host_of",
+    "is_loopback",
+    "load",
+    "merge",
+    "parse_pairs",
+    "read_table",
+    "read_text",
+    "validate",
+]

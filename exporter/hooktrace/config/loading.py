@@ -1,0 +1,93 @@
+"""Reads the settings files, and decides which one has the last word."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from hooktrace.config.schema import Config, Exclude, Table, host_of
+from hooktrace.config.variables import from_environment
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home
+
+SYSTEM_FILE = Path("/etc/hooktrace/config.toml")
+DEMO_HOME_PREFIX = "hooktrace-demo-"
+
+
+def load(home: Home, environ: Mapping[str, str]) -> Config:
+    """The system file, overridden by the user's file, overridden by the environment."""
+    system, user = read_table(SYSTEM_FILE), read_table(home.config_file)
+    if home.state.name.startswith(DEMO_HOME_PREFIX):
+        # Made-up sessions must not reach a company's backend.
+        system.pop("destinations", None)
+    validate(system, str(SYSTEM_FILE))
+    validate(user, str(home.config_file))
+    variables = from_environment(environ)
+    forget_replaced_destinations(user, variables)
+    return validate(_under_system(system, merge(user, variables)), "the environment")
+
+
+def forget_replaced_destinations(table: Mapping[str, Any], changes: Table) -> None:
+    """Credentials for one backend must not go to another."""
+    for name in ("default", "default-metrics") if "destinations" in changes else ():
+        old, new = table.get("destinations", {}).get(name), changes["destinations"].get(name)
+        if old and (not new or host_of(old["endpoint"]) != host_of(new["endpoint"])):
+            del table["destinations"][name]
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise HooktraceError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+    except OSError as error:
+        raise HooktraceError(f"{path} cannot be read ({error.strerror}).") from None
+
+
+def read_table(path: Path) -> Table:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise HooktraceError(f"{path} is not valid TOML: {error}.") from None
+
+
+def validate(table: Table, origin: str) -> Config:
+    try:
+        return Config.model_validate(table)
+    except ValidationError as error:
+        # Pydantic's own text quotes the value, which may be a token.
+        problems = [
+            ".".join(map(str, problem["loc"]))
+            + (" is not a setting" if problem["type"] == "extra_forbidden" else f": {problem['msg']}")
+            for problem in error.errors()
+        ]
+        raise HooktraceError(f"In {origin}, {'; '.join(problems).replace('Value error, ', '')}.") from None
+
+
+def merge(base: Table, over: Table) -> Table:
+    nested = {
+        key: merge(base[key], value)
+        for key, value in over.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+    }
+    return base | over | nested
+
+
+def _under_system(system: Table, user: Table) -> Table:
+    if not system:
+        return user
+    # A system file means that other people may log in here, and loopback is open to all of them.
+    merged = merge({"metrics_token": True} | system, user)
+    managed = {f"system.{name}": table for name, table in system.get("destinations", {}).items()}
+    merged["destinations"] = user.get("destinations", {}) | managed
+    merged["exclude"] = {
+        key: [pattern for table in (system, user) for pattern in table.get("exclude", {}).get(key, [])]
+        for key in Exclude.model_fields
+    }
+    if system.get("capture", {}).get("locked"):
+        merged["capture"] = system["capture"]
+    return merged

@@ -1,0 +1,50 @@
+"""OpenTelemetry's standard environment variables, as settings."""
+
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from hooktrace.config.schema import Table
+
+
+def parse_pairs(text: str) -> dict[str, str]:
+    """`key=value,key=value` with percent escapes, as OpenTelemetry's variables are written."""
+    pairs = (item.partition("=") for item in text.split(","))
+    return {unquote(key.strip()): unquote(value.strip()) for key, equals, value in pairs if equals and key.strip()}
+
+
+def from_environment(environ: Mapping[str, str]) -> Table:
+    """The settings that OpenTelemetry's standard variables and HOOKTRACE_LISTEN stand for."""
+    traces, metrics = _signal_destination(environ, "TRACES"), _signal_destination(environ, "METRICS")
+    if traces == metrics:
+        destinations = {"default": traces}
+    else:
+        destinations = {"default": traces | {"metrics": False}, "default-metrics": metrics | {"traces": False}}
+    table = {
+        "service_name": environ.get("OTEL_SERVICE_NAME"),
+        "resource": parse_pairs(environ.get("OTEL_RESOURCE_ATTRIBUTES", "")),
+        "listen": environ.get("HOOKTRACE_LISTEN"),
+        "destinations": {name: settings for name, settings in destinations.items() if "endpoint" in settings},
+    }
+    return {key: value for key, value in table.items() if value}
+
+
+def _signal_destination(environ: Mapping[str, str], signal: str) -> Table:
+    def variable(name: str) -> str:
+        return environ.get(f"OTEL_EXPORTER_OTLP_{signal}_{name}") or environ.get(f"OTEL_EXPORTER_OTLP_{name}", "")
+
+    endpoint, timeout_ms = variable("ENDPOINT"), variable("TIMEOUT")
+    if endpoint and "://" not in endpoint and variable("PROTOCOL") == "grpc":
+        endpoint = ("http://" if variable("INSECURE").lower() == "true" else "https://") + endpoint
+    table = {
+        "endpoint": endpoint,
+        "exact_endpoint": bool(environ.get(f"OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")),
+        # Every backend that takes JSON takes protobuf at the same address.
+        "protocol": variable("PROTOCOL").replace("http/json", "http/protobuf"),
+        "headers": parse_pairs(variable("HEADERS")),
+        "compression": variable("COMPRESSION"),
+        "ca_file": variable("CERTIFICATE"),
+        "client_cert_file": variable("CLIENT_CERTIFICATE"),
+        "client_key_file": variable("CLIENT_KEY"),
+        "timeout_seconds": int(timeout_ms) / 1000 if timeout_ms.isdecimal() else timeout_ms,
+    }
+    return {key: value for key, value in table.items() if value}

@@ -1,0 +1,30 @@
+"""A hook that is wired twice runs twice at once, with the same payload."""
+
+from msgspec import Struct
+
+from hooktrace.sources.actions import Hook
+from hooktrace.tracing.spans import SECOND
+
+TURN_BOUNDARIES = ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd")
+
+
+class Twins(Struct):
+    """Checksums of the last second's payloads, by client."""
+
+    recent: dict[tuple[int, int], int] = {}
+    boundaries: dict[int, int] = {}
+
+    def is_repeat(self, hook: Hook, checksum: int) -> bool:
+        pid = hook.client.pid
+        if hook.at - self.recent.get((pid, checksum), 0) < SECOND:
+            return True
+        # Older clients can give two quick turns the same Stop payload, but a prompt lies between them.
+        if hook.payload.hook_event_name in TURN_BOUNDARIES:
+            self.recent.pop((pid, self.boundaries.get(pid, 0)), None)
+            self.boundaries[pid] = checksum
+        self.recent[pid, checksum] = hook.at
+        return False
+
+    def forget_before(self, at: int) -> None:
+        self.recent = {key: seen for key, seen in self.recent.items() if seen > at - SECOND}
+        self.boundaries = {pid: last for pid, last in self.boundaries.items() if (pid, last) in self.recent}
