@@ -2,6 +2,7 @@ import re
 import shutil
 import time
 from math import prod
+from typing import get_args
 
 import pytest
 import urllib3
@@ -11,7 +12,7 @@ from hooktrace.delivery.connection import Connection
 from hooktrace.delivery.otlp_metrics import MetricEncoder, Push
 from hooktrace.store.series import Sample
 from hooktrace.tracing import metrics
-from hooktrace.tracing.spans import SECOND
+from hooktrace.tracing.spans import SECOND, Outcome
 from tests.fleet.pages import exact_queries, examples, page
 from tests.fleet.servers import LEAN_SET, TOKEN, Gateway, Prometheus, rule_expression
 from tests.fleet.work import PRICES, Ledger, work_on
@@ -165,7 +166,7 @@ def test_the_page_lists_the_lean_set_and_the_most_series_it_can_have():
     def most_series(metric):
         # A capped label has one more value, "other". One destination and one version are assumed.
         sizes = {label: cap + 1 for label, cap in metrics.LABEL_CAPS.items()} | {"destination": 1, "version": 1}
-        sizes |= {"outcome": len(metrics.OUTCOMES), "reason": len(metrics.FAILURE_REASONS), "type": 4}
+        sizes |= {"outcome": len(get_args(Outcome)), "reason": len(metrics.FAILURE_REASONS), "type": 4}
         return len(metric.known) or prod(sizes[label] for label in metric.labels)
 
     most = {name: most_series(metrics.METRICS[name]) for name in LEAN_SET} | {"target_info": 1}

@@ -57,6 +57,8 @@ def settle(stack, machine):
 
 
 def test_the_first_rate_limit_of_a_new_installation_reaches_jaeger_and_the_webhook(stack, claude):
+    # An alert from before Prometheus has found Alertmanager is sent again only after a minute.
+    eventually(lambda: stack.prometheus("alertmanagers")["activeAlertmanagers"])
     claude.machine.run("install", "--endpoint", stack.endpoint)
     session = claude.run(play(RATE_LIMITED))["session_id"]
     claude.machine.run("flush")
