@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -16,6 +17,7 @@ from hooktrace import liveness
 from tests.support.author import Author
 from tests.support.machine import eventually
 from tests.support.pipeline import spool_header, write_spool
+from tests.support.tools import tool
 
 START = {"session_id": "s", "hook_event_name": "SessionStart"}
 
@@ -179,3 +181,17 @@ def test_every_file_is_private(machine, backend):
     paths = [path for folder in machine.home for path in (folder, *folder.rglob("*"))]
     assert len(paths) > 8
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
+
+
+def test_client_in_a_real_pid_namespace_is_not_taken_for_dead(machine):
+    container = [tool("unshare"), "--pid", "--fork", "--mount-proc", *["--map-root-user"] * bool(os.geteuid())]
+    if subprocess.run([*container, "true"], check=False).returncode:
+        pytest.skip("pid namespaces are not available")
+    machine.run("install")
+    machine.run("flush")
+    command = json.loads(machine.settings.read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
+    client = [*container, "sh", "-c", 'echo "$1" | sh -c "$0"; echo hooked; exec cat', command, json.dumps(START)]
+    with subprocess.Popen(client, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=machine.env) as process:
+        process.stdout.readline()
+        machine.run("flush")
+        assert machine.json("show")["outcome"] == "open"

@@ -1,4 +1,5 @@
-import getpass
+import os
+import pwd
 import shutil
 import socket
 
@@ -42,7 +43,8 @@ def test_purge_makes_an_image_that_has_run_fit_for_cloning(machine, resource_of)
 
 def test_nobody_is_named_unless_asked(machine, resource_of):
     resource = resource_of(machine, user="developer-1")
-    assert not {"developer-1", getpass.getuser(), socket.gethostname()} & set(resource.values())
+    logins = {entry.pw_name for entry in pwd.getpwall() if entry.pw_uid == os.getuid()}
+    assert not {"developer-1", socket.gethostname(), *logins} & set(resource.values())
     assert not [name for name in resource if name.startswith(("user.", "host."))]
     assert resource_of(machine, identity="name", user="developer-1")["user.name"] == "developer-1"
 

@@ -33,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
         "Exit codes: 0 done, 1 a problem that the message names, 2 wrong usage.",
         formatter_class=plain,
     )
-    root.add_argument("--version", action="version", version=f"hooktrace {__version__}")
+    root.add_argument("-V", "--version", action="version", version=f"hooktrace {__version__}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, run: str, summary: str, example: str, *, has_json: bool = False) -> argparse.ArgumentParser:

@@ -56,7 +56,7 @@ def _row(summary: Summary) -> list[Piece]:
         local_time(summary.start),
         summary.project,
         (state, OUTCOME_STYLES.get(state, "cyan")),
-        duration(max(0, summary.end - summary.start) / SECOND),
+        duration(max(0, (time.time_ns() if summary.activity else summary.end) - summary.start) / SECOND),
         str(summary.turns),
         (str(summary.failed_turns), "red" if summary.failed_turns else "dim"),
         str(summary.tool_calls),
