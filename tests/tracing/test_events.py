@@ -1,10 +1,13 @@
 """What hook events mean, in the cases that the recordings do not hold."""
 
 import json
+from random import Random
 
 import pytest
 
+from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.demo.script import Step
+from hooktrace.ingest import intake
 from hooktrace.sources import spool
 from hooktrace.sources.catalogue import EVENTS
 from tests.support.author import Author, hooks_only, use
@@ -329,3 +332,12 @@ def test_hook_from_before_the_clock_was_set_back_is_not_lost(pipeline):
     one = pipeline().write(Author().start().prompt(row=False))
     one.now -= 3600 * 10**9
     assert [span["kind"] for span in one.pass_time(1).spans()] == ["session", "turn"]
+
+
+def test_backlog_in_many_batches_gives_the_same_as_in_one(pipeline, monkeypatch):
+    script = invent_session(Random(1), Author().now, Plan(turns=6))
+    whole = pipeline().catch_up(script)
+    monkeypatch.setattr(intake, "BATCH_FILES", 7)
+    parts = pipeline().catch_up(script)
+    assert (parts.spans(), parts.all_metrics()) == (whole.spans(), whole.all_metrics())
+    assert not any(parts.home.spool.iterdir())

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import msgspec
@@ -22,6 +23,7 @@ from hooktrace.tracing.spans import Content
 
 BATCH_FILES = 10_000
 BATCH_BYTES = 256 * MB
+REMOVERS = 4
 TRANSCRIPT_PATH = re.compile(r"/[^\0]*\.jsonl")
 
 
@@ -55,6 +57,7 @@ class Intake:
         self._consumed = database.get(db, "consumed", Consumed, Consumed())
         self._queue: deque[Entry] = deque()
         self._scanned_until = 0
+        self._removals: list[Future[None]] = []
         self._over_limits: dict[Entry, str] = {}
         self.unfinished: set[Entry] = set()
         """Files that a hook is still writing."""
@@ -123,13 +126,22 @@ class Intake:
 
     def record(self, batch: Batch) -> None:
         """Call inside the transaction that stores the batch's results."""
+        # The last batch is forgotten here, so its files must be gone.
+        while self._removals:
+            self._removals.pop().result()
         if batch.files:
             self._consumed.files = [(entry.name, entry.at) for entry in batch.files]
             self._consumed.twins.forget_before(batch.files[-1].at)
             database.put(self._db, "consumed", self._consumed)
 
     def remove(self, batch: Batch) -> None:
-        spool.remove(self._folder, batch.files)
+        if not self.has_backlog:
+            spool.remove(self._folder, batch.files)
+            return
+        # Removing a file that has reached the disk mostly waits for the disk, so the next batch is read meanwhile.
+        pool = ThreadPoolExecutor(REMOVERS)
+        self._removals = [pool.submit(spool.remove, self._folder, batch.files[n::REMOVERS]) for n in range(REMOVERS)]
+        pool.shutdown(wait=False)
 
 
 def _captured(observations: list[seen.Observation]) -> Content:

@@ -2,7 +2,6 @@
 
 import os
 from codecs import BOM_UTF8
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +21,6 @@ from hooktrace.tracing.spans import DAY, SECOND
 
 VERSION = 1
 MAX_TAGS = 16
-REMOVED_AT_ONCE = 250
 
 
 class NewerSpool(HooktraceError):
@@ -99,14 +97,6 @@ def is_being_written(entry: Entry, now: int) -> bool:
 
 
 def remove(folder: Path, entries: list[Entry]) -> None:
-    def remove_some(start: int) -> None:
-        for entry in entries[start : start + REMOVED_AT_ONCE]:
-            with suppress(FileNotFoundError):
-                os.unlink(f"{folder}/{entry.name}")  # noqa: PTH108 (a Path costs more than the call)
-
-    if len(entries) <= REMOVED_AT_ONCE:
-        remove_some(0)
-        return
-    # Removing a file that has reached the disk mostly waits for the disk.
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(remove_some, range(0, len(entries), REMOVED_AT_ONCE)))
+    for entry in entries:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{folder}/{entry.name}")  # noqa: PTH108 (a Path costs more than the call)
