@@ -32,6 +32,8 @@ def _drain(folder: Path, sessions: int) -> Row:
     with machine(folder) as user:
         steps = _sessions(sessions, turns=26)
         user.spool(steps)
+        # A real backlog is old enough to be on disk, where removing a file costs several times as much.
+        os.sync()
         last = user.home.spool / spool.scan(user.home.spool)[-1].name
         events, start = sum(not step.file for step in steps), time.perf_counter()
         one_core = [0] if hasattr(psutil.Process, "cpu_affinity") else None
