@@ -10,8 +10,6 @@ from hooktrace.tracing.spans import Event, Span
 
 KIND_STYLES = {"turn": "blue", "model": "magenta", "tool": "cyan", "wait": "yellow", "agent": "green"}
 LONGEST_NAME = 48
-# The rest of the client's events would bury these. `--json` has them all.
-SHOWN_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
 FACTS_WIDTH = 44
 
 
@@ -68,5 +66,5 @@ def lines(nodes: list[Node], columns: int) -> Iterator[list[Piece]]:
         yield [(_branches(node.lineage), "dim"), (name, "bold" * (frame is span)), padding, (bar, style), *_facts(node)]
         indent = "".join("   " if last else "│  " for last in node.lineage)
         for event in span.events or ():
-            if event.name in SHOWN_EVENTS:
+            if event.name in conventions.NOTABLE_EVENTS:
                 yield [(indent, "dim"), (f"! {_event(event)}", "red" if event.name == "stop_failure" else "yellow")]

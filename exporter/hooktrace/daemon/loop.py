@@ -5,7 +5,6 @@ import os
 import signal
 import sqlite3
 import time
-import traceback
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +18,7 @@ from hooktrace.daemon.server import Server
 from hooktrace.daemon.watch import Watch
 from hooktrace.delivery.resource import instance
 from hooktrace.errors import HooktraceError
+from hooktrace.faults import place_of
 from hooktrace.home import Home
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
@@ -105,8 +105,7 @@ class Daemon:
                 live = None
                 # Any other exception's text could quote a payload.
                 cause = error if isinstance(error, OSError | sqlite3.Error) else type(error).__name__
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                log.error("%s at %s:%s. Nothing is lost; trying again.", cause, place.filename, place.lineno)
+                log.error("%s at %s. Nothing is lost; trying again.", cause, place_of(error))
                 time.sleep(PAUSE_AFTER_ERROR)
                 self._home.create()
         return "stop"

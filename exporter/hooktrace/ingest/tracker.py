@@ -3,13 +3,13 @@
 import heapq
 import logging
 import time
-import traceback
 from collections import Counter, deque
 from collections.abc import Iterator
 from operator import itemgetter
 
 from msgspec import msgpack
 
+from hooktrace.faults import place_of
 from hooktrace.ingest.copies import Copies
 from hooktrace.ingest.policy import Policy
 from hooktrace.sources import clients, transcripts
@@ -62,10 +62,7 @@ class Tracker:
             apply(self.fold, observation)
         except Exception as error:
             # The exception's text could quote a payload.
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            log.error(
-                "%s on %s at %s:%s.", type(error).__name__, type(observation).__name__, place.filename, place.lineno
-            )
+            log.error("%s on %s at %s.", type(error).__name__, type(observation).__name__, place_of(error))
             self.drops["internal_error"] += 1
 
     def advance(self, horizon: int = NEVER) -> bool:

@@ -104,9 +104,10 @@ def write(db: Database, change: Change) -> int:
     if not change.revision:
         db.execute("INSERT OR IGNORE INTO sessions (id) VALUES (?)", (change.session_id,))
     updated = db.execute(_UPDATE, (*change.summary, change.session_id, change.revision)).rowcount
-    if not updated or db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", change.claims).rowcount < len(
-        change.claims
-    ):
+    if not updated:
+        raise Conflict
+    claimed = db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", change.claims).rowcount
+    if claimed < len(change.claims):
         raise Conflict
     key = key_of(db, change.session_id)
     db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))

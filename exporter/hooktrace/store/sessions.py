@@ -65,6 +65,20 @@ def count(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM sessions WHERE start").fetchone()[0])
 
 
+def projects(db: Database) -> list[str]:
+    return [
+        row[0] for row in db.execute("SELECT DISTINCT project FROM sessions WHERE start AND project != '' ORDER BY 1")
+    ]
+
+
+def projects_of(db: Database, ids: list[str]) -> list[tuple[str, str]]:
+    return db.execute(f"SELECT id, project FROM sessions WHERE id IN ({', '.join('?' * len(ids))})", ids).fetchall()
+
+
+def revision(db: Database, key: int) -> int:
+    return int(db.execute("SELECT revision FROM sessions WHERE key = ?", (key,)).fetchone()[0])
+
+
 def running(db: Database) -> list[Summary]:
     return _select(db, "watched AND activity NOT NULL")
 

@@ -3,9 +3,10 @@
 from hooktrace.tracing import endings, runs
 from hooktrace.tracing.observations import AgentLinked, AgentStarted, Stopped
 from hooktrace.tracing.spans import SECOND, Outcome
-from hooktrace.tracing.state import GRACE, AgentLink, Fold, Run, Session, ToolCall
+from hooktrace.tracing.state import AgentLink, Fold, Run, Session, ToolCall
 
 AGENT_TOOLS = ("Agent", "Task")
+STOP_GRACE = 2 * SECOND
 MAX_PAST_AGENTS = 32
 MAX_LINKS = 1024
 
@@ -54,7 +55,7 @@ def stopped(fold: Fold, seen: Stopped) -> None:
     endings.stopped(fold, seen)
     # No row confirms a subagent's stop, and the turn that waits for it should not close first.
     if seen.agent and (run := fold.session.agents.get(seen.agent)) and run.end:
-        run.due = fold.session.remind(seen.at + 4 * GRACE)
+        run.due = fold.session.remind(seen.at + STOP_GRACE)
 
 
 def _unclaimed_calls(session: Session, run: Run) -> list[ToolCall]:

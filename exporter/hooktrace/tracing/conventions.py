@@ -23,6 +23,8 @@ CONTENT_ATTRIBUTES = {
     "errors": "exception.message",
 }
 CAUSE_ATTRIBUTES = ("error.type", "http.response.status_code")
+# What a drawing of a trace shows. The rest of the client's events would bury these.
+NOTABLE_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
 ROLES = {"prompts": "user", "replies": "assistant"}
 
 

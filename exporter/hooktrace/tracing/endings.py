@@ -104,6 +104,10 @@ def _is_a_helpers_failure(fold: Fold, run: Run) -> bool:
     """Helper queries fire StopFailure too: while a tool runs, or after the true end."""
     if run.end:
         return not run.failure or run.failure.in_transcript
+    return _has_running_call(fold, run)
+
+
+def _has_running_call(fold: Fold, run: Run) -> bool:
     return any(call.agent == run.agent and not call.end for call in fold.session.tools.values())
 
 
@@ -121,8 +125,7 @@ def interrupted(fold: Fold, seen: Interrupted) -> None:
 
 
 def has_work_open(fold: Fold, run: Run) -> bool:
-    unanswered = any(call.agent == run.agent and not call.end for call in fold.session.tools.values())
-    return not run.end and (run.awaits_model or unanswered)
+    return not run.end and (run.awaits_model or _has_running_call(fold, run))
 
 
 def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:

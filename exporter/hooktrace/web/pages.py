@@ -45,12 +45,11 @@ def history(db: Database, query: Query) -> Data:
         limit=PAGE_SIZE + 1,
         offset=offset,
     )
-    projects = db.execute("SELECT DISTINCT project FROM sessions WHERE start AND project != '' ORDER BY 1")
     return {
         "sessions": [_summary(one) for one in found[:PAGE_SIZE]],
         "offset": offset,
         "has_more": len(found) > PAGE_SIZE,
-        "projects": [project for (project,) in projects],
+        "projects": sessions.projects(db),
         "stored": sessions.count(db),
     }
 
@@ -59,7 +58,7 @@ def session(db: Database, query: Query) -> Data:
     """A page that names the `revision` it has is sent the spans only once they have changed."""
     with transaction(db, "DEFERRED"):
         summary = sessions.find(db, query.get("id", ""))
-        (changes,) = db.execute("SELECT revision FROM sessions WHERE key = ?", (summary.key,)).fetchone()
+        changes = sessions.revision(db, summary.key)
     # With the key, since a session that is purged and imported again counts from the start.
     revision = f"{summary.key}.{changes}"
     if query.get("revision") == revision:
@@ -84,12 +83,11 @@ def usage_report(db: Database, query: Query) -> Data:
     result = report.build(db, by, Period.parse(query.get("since"), query.get("until")))
     rows = result.rows if by == "day" else result.rows[:LARGEST_GROUPS]
     ids = [row.key for row in rows] if by == "session" else []
-    projects = db.execute(f"SELECT id, project FROM sessions WHERE id IN ({', '.join('?' * len(ids))})", ids)
     return asdict(result) | {
         "rows": rows,
         "groups": len(result.rows),
         "topics": GROUPINGS[by],
-        "projects": projects.fetchall(),
+        "projects": sessions.projects_of(db, ids),
     }
 
 

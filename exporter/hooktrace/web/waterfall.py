@@ -6,10 +6,8 @@ from msgspec import Struct
 
 from hooktrace.reports import traces
 from hooktrace.reports.traces import Node
+from hooktrace.tracing.conventions import NOTABLE_EVENTS
 from hooktrace.tracing.spans import MILLISECOND, Span
-
-# The rest of the client's events would bury these. A span's details have them all.
-MARKED_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -43,7 +41,7 @@ def rows(nodes: list[Node], origin: int) -> list[Row]:
             span.usage.context + span.usage.output if span.usage else 0,
             span.cost and round(span.cost, 6) if span.kind == "model" or span.cost else 0,
             _note(span),
-            [(one.name, (one.at - origin) // MILLISECOND) for one in span.events or () if one.name in MARKED_EVENTS],
+            [(one.name, (one.at - origin) // MILLISECOND) for one in span.events or () if one.name in NOTABLE_EVENTS],
         )
         for span, is_running, lineage in nodes
     ]
