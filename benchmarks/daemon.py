@@ -12,7 +12,7 @@ import psutil
 from benchmarks.measuring import Row, compare, machine, medians
 from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.demo.script import Script
-from hooktrace.sources import spool
+from hooktrace.ingest import spool
 from hooktrace.tracing.spans import DAY, SECOND
 from tests.support.author import Author, rows_only
 from tests.support.backend import Backend

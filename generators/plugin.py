@@ -3,8 +3,8 @@
 import json
 
 from hooktrace import __version__
+from hooktrace.claude.catalogue import SAFE_VERSION, wired_events
 from hooktrace.setup import hooks
-from hooktrace.sources.catalogue import SAFE_VERSION, wired_events
 
 FOLDER = ".claude-plugin"
 NAME = "hooktrace"

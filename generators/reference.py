@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from hooktrace import config
+from hooktrace.claude.catalogue import EVENTS
 from hooktrace.setup.client import format_version
-from hooktrace.sources.catalogue import EVENTS
 from hooktrace.tracing.metrics import DROP_REASONS, LABEL_CAPS, METRICS
 
 MARKER = "<!-- `make generate` writes the rest of this page. -->"

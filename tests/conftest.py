@@ -6,7 +6,7 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-from hooktrace.sources import clients
+from hooktrace.system import clients
 from tests.realclient.client import Client
 from tests.support.backend import Backend
 from tests.support.machine import Machine, clean_environment

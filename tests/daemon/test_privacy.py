@@ -6,7 +6,7 @@ import pytest
 
 from hooktrace.config import Capture, Exclude
 from hooktrace.demo.script import load_recording, starting_at
-from hooktrace.sources.privacy import Privacy, project_name
+from hooktrace.privacy.rules import Privacy, project_name
 from tests.support.author import Author, rows_only, use
 from tests.support.expectations import whole_traces
 from tests.support.golden import FIXTURES

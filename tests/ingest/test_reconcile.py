@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from hooktrace.sources import clients
+from hooktrace.system import clients
 from hooktrace.tracing.observations import Client
 from hooktrace.tracing.spans import HOUR
 from hooktrace.tracing.state import Attached

@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from hooktrace.home import Home
+from hooktrace.ingest import spool
 from hooktrace.setup import hooks
-from hooktrace.sources import spool
 from tests.support.machine import eventually
 from tests.support.tools import tool
 

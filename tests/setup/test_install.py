@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hooktrace import config
+from hooktrace.claude.catalogue import EVENTS
 from hooktrace.errors import HooktraceError
 from hooktrace.setup import hooks
 from hooktrace.setup.settings_file import SettingsFile
-from hooktrace.sources.catalogue import EVENTS
 from tests.support.machine import Machine
 
 THEIRS = {

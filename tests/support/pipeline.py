@@ -13,8 +13,8 @@ from hooktrace.ingest import history
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
+from hooktrace.pricing.prices import Prices
 from hooktrace.reports import traces
-from hooktrace.sources.prices import Prices
 from hooktrace.store import database, series, sessions
 from hooktrace.tracing.spans import MILLISECOND, SECOND
 

@@ -5,11 +5,10 @@ from random import Random
 
 import pytest
 
+from hooktrace.claude.catalogue import EVENTS
 from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.demo.script import Step
-from hooktrace.ingest import intake
-from hooktrace.sources import spool
-from hooktrace.sources.catalogue import EVENTS
+from hooktrace.ingest import intake, spool
 from tests.support.author import Author, hooks_only, use
 from tests.support.expectations import seconds, whole_traces
 from tests.support.golden import FIXTURES

@@ -8,15 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import msgpack
 
+from hooktrace.claude import catalogue
+from hooktrace.claude.hooks import Hook
+from hooktrace.claude.payloads import PAYLOAD
+from hooktrace.claude.rows import ROW
+from hooktrace.claude.transcript import MEANINGS
 from hooktrace.config import Capture, Exclude
 from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.demo.script import load_recording
-from hooktrace.sources import catalogue
-from hooktrace.sources.actions import Hook
-from hooktrace.sources.meanings import MEANINGS
-from hooktrace.sources.payloads import PAYLOAD
-from hooktrace.sources.privacy import Privacy
-from hooktrace.sources.rows import ROW
+from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.fold import apply
 from hooktrace.tracing.increments import increments, phase_seconds

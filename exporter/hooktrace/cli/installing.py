@@ -5,6 +5,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from hooktrace import config, liveness
+from hooktrace.claude.catalogue import SAFE_VERSION, Version, wired_events
 from hooktrace.cli.terminal import OUTCOME_STYLES, print_json, say
 from hooktrace.daemon import control
 from hooktrace.daemon.flush import flush
@@ -13,7 +14,6 @@ from hooktrace.home import Home, claude_folder, write_atomically
 from hooktrace.reports.units import counted
 from hooktrace.setup import client, configuration, hooks, settings_file
 from hooktrace.setup.settings_file import SettingsFile
-from hooktrace.sources.catalogue import SAFE_VERSION, Version, wired_events
 
 
 def _client_version(arguments: Namespace) -> Version | None:

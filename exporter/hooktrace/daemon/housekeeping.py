@@ -5,7 +5,7 @@ from collections import Counter
 
 from hooktrace.config import MB, Limits
 from hooktrace.home import Home
-from hooktrace.sources import spool
+from hooktrace.ingest import spool
 from hooktrace.store import retention, series
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.metrics import DROP_REASONS

@@ -12,12 +12,12 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hooktrace.claude.transcript_files import size_of
 from hooktrace.config import MB, Config
 from hooktrace.home import Home
 from hooktrace.ingest.history import History
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.tracker import Tracker
-from hooktrace.sources.transcripts import size_of
 from hooktrace.store import changes, database, outbox
 from hooktrace.store.changes import Change, Conflict, Saved
 from hooktrace.store.database import Database, transaction

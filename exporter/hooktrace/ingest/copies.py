@@ -1,7 +1,7 @@
 """Tells a session's own rows from copies. A fork copies its parent's rows, and a resume can repeat them."""
 
-from hooktrace.sources.rows import Row
-from hooktrace.sources.transcripts import Cursor
+from hooktrace.claude.rows import Row
+from hooktrace.claude.transcript_files import Cursor
 from hooktrace.store import changes
 from hooktrace.store.database import Database
 from hooktrace.tracing import observations as seen

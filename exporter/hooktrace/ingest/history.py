@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 import psutil
 
+from hooktrace.claude import transcript_files
+from hooktrace.claude.decoding import decode
 from hooktrace.errors import HooktraceError
-from hooktrace.sources import transcripts
-from hooktrace.sources.decoding import decode
 
 
 class History(NamedTuple):
@@ -41,7 +41,7 @@ def find(paths: list[Path], since: int, longest_line: int) -> list[History]:
     found: dict[str, History] = {}
     beside: list[tuple[str, str, str]] = []
     for path in sorted({file for root in paths for file in _transcripts_under(root.absolute())}):
-        row = transcripts.first_row(path, longest_line)
+        row = transcript_files.first_row(path, longest_line)
         if not (row and row.timestamp):
             # Among real transcripts there are files with only a title or a snapshot.
             if any(path == str(root.absolute()) for root in paths):
@@ -54,9 +54,9 @@ def find(paths: list[Path], since: int, longest_line: int) -> list[History]:
         # Older clients leave the first session's id in the rows that a new one copies.
         session_id = name if len(name) == len(row.session_id) == 36 else row.session_id
         other = found.get(session_id)
-        if not other or transcripts.size_of(other.files[""]) < transcripts.size_of(path):
+        if not other or transcript_files.size_of(other.files[""]) < transcript_files.size_of(path):
             found[session_id] = History(
-                row.timestamp.timestamp(), session_id, {"": path} | transcripts.agent_files(path)
+                row.timestamp.timestamp(), session_id, {"": path} | transcript_files.agent_files(path)
             )
     for session_id, agent, path in beside:
         found.setdefault(session_id, History(0, session_id, {})).files[agent] = path

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from hooktrace.claude import catalogue
+from hooktrace.claude.hooks import Hook
 from hooktrace.config import MB
 from hooktrace.home import Home
+from hooktrace.ingest import spool
+from hooktrace.ingest.duplicates import Twins
 from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.spool import Entry
 from hooktrace.ingest.tracker import FUTURE
-from hooktrace.sources import catalogue, spool
-from hooktrace.sources.actions import Hook
-from hooktrace.sources.spool import Entry
-from hooktrace.sources.twins import Twins
 from hooktrace.store import database
 from hooktrace.store.database import Database
 from hooktrace.store.feed import FeedEntry

@@ -3,12 +3,12 @@
 from collections import Counter
 from operator import attrgetter
 
+from hooktrace.claude import transcript_files
 from hooktrace.home import Home
 from hooktrace.ingest.intake import Batch, Intake, SessionHooks
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.reconcile import Reconciler
 from hooktrace.ingest.tracker import Tracker
-from hooktrace.sources import transcripts
 from hooktrace.store import changes, feed, outbox, series
 from hooktrace.store.changes import Saved
 from hooktrace.store.database import Database, transaction
@@ -149,20 +149,23 @@ class Live:
     def _find_files(self, tracker: Tracker, hooks: SessionHooks, everything: bool) -> None:
         session = tracker.session
         path = "" if session.excluded else hooks.transcript or tracker.saved.transcript
-        if path and transcripts.size_of(path) < 0:
-            path = transcripts.find_moved(path)
+        if path and transcript_files.size_of(path) < 0:
+            path = transcript_files.find_moved(path)
         tracker.saved = tracker.saved._replace(transcript=path)
         if not path:
             tracker.files = {}
             return
         agents = {*session.agents, *session.links, *(hook[0].agent for hook in hooks.hooks)} - {""}
         known = {
-            agent: file for agent, file in tracker.files.items() if agent in agents and transcripts.size_of(file) >= 0
+            agent: file
+            for agent, file in tracker.files.items()
+            if agent in agents and transcript_files.size_of(file) >= 0
         }
         if everything or any(isinstance(hook[-1], seen.Ended) for hook in hooks.hooks):
-            known |= transcripts.agent_files(path)
+            known |= transcript_files.agent_files(path)
         found = {
-            agent: known.get(agent) or transcripts.agent_file(path, agent) for agent in sorted(agents | known.keys())
+            agent: known.get(agent) or transcript_files.agent_file(path, agent)
+            for agent in sorted(agents | known.keys())
         }
         tracker.files = {"": path} | found
 

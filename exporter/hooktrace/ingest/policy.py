@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from hooktrace.config import MB, Config, Limits
 from hooktrace.home import Home
-from hooktrace.sources.prices import Prices
-from hooktrace.sources.privacy import Privacy
+from hooktrace.pricing.prices import Prices
+from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing.spans import HOUR
 from hooktrace.tracing.state import Rules
 

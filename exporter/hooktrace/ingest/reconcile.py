@@ -2,7 +2,7 @@
 
 import time
 
-from hooktrace.sources import clients
+from hooktrace.system import clients
 from hooktrace.tracing.observations import Client, ClientGone, Observation, TranscriptEnded
 from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.state import NEVER, Attached, Session

@@ -9,14 +9,15 @@ from operator import itemgetter
 
 from msgspec import msgpack
 
+from hooktrace.claude import transcript_files
+from hooktrace.claude.transcript_files import Cursor, Item
 from hooktrace.faults import place_of
 from hooktrace.ingest.copies import Copies
 from hooktrace.ingest.policy import Policy
-from hooktrace.sources import clients, transcripts
-from hooktrace.sources.transcripts import Cursor, Item
 from hooktrace.store import changes
 from hooktrace.store.changes import Change, Saved
 from hooktrace.store.database import Database
+from hooktrace.system import clients
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.fold import apply
 from hooktrace.tracing.spans import SECOND, Span
@@ -50,7 +51,7 @@ class Tracker:
         return self._cursors[agent]
 
     def unread_bytes(self, agent: str) -> int:
-        size, cursor = transcripts.size_of(self.files[agent]), self.cursor(agent)
+        size, cursor = transcript_files.size_of(self.files[agent]), self.cursor(agent)
         if 0 <= size < cursor.offset:
             # The file was written anew. Claims keep what it repeats from counting twice.
             cursor.offset = 0
@@ -70,7 +71,7 @@ class Tracker:
         spans, sift, apply_one = self.fold.spans, self._copies.sift, self.apply
         privacy, longest = self._policy.privacy, self._policy.longest_line
         streams = [
-            transcripts.read(path, agent, self.cursor(agent), privacy, longest)
+            transcript_files.read(path, agent, self.cursor(agent), privacy, longest)
             for agent, path in self.files.items()
             if not self.session.excluded and self.unread_bytes(agent)
         ]

@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from hooktrace.sources.catalogue import Version
+from hooktrace.claude.catalogue import Version
 
 
 def parse_version(text: str) -> Version | None:

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from hooktrace.claude import catalogue
 from hooktrace.home import Home
 from hooktrace.setup import client, hooks, settings_file
 from hooktrace.setup.doctor.finding import Finding
 from hooktrace.setup.hooks import Settings
-from hooktrace.sources import catalogue
 
 REINSTALL = "Run `hooktrace install`."
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hooktrace.sources.decoding import UNREADABLE, decode, salvage
-from hooktrace.sources.lines import read_lines
-from hooktrace.sources.meanings import MEANINGS
-from hooktrace.sources.privacy import Privacy, project_name
-from hooktrace.sources.rows import AGENT_META, ROW, Row
+from hooktrace.claude.decoding import UNREADABLE, decode, salvage
+from hooktrace.claude.lines import read_lines
+from hooktrace.claude.rows import AGENT_META, ROW, Row
+from hooktrace.claude.transcript import MEANINGS
+from hooktrace.privacy.rules import Privacy, project_name
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import MILLISECOND
 

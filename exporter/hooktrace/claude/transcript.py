@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from msgspec import Raw
 
-from hooktrace.sources.actions import failure_reason, model_name, skill_name
-from hooktrace.sources.decoding import decode, keyword
-from hooktrace.sources.payloads import AgentResult
-from hooktrace.sources.privacy import Privacy
-from hooktrace.sources.rows import ITERATIONS, ApiError, Block, Iteration, Row
+from hooktrace.claude.decoding import decode, keyword
+from hooktrace.claude.hooks import failure_reason, model_name, skill_name
+from hooktrace.claude.payloads import AgentResult
+from hooktrace.claude.rows import ITERATIONS, ApiError, Block, Iteration, Row
+from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import Content, Outcome
 from hooktrace.tracing.usage import Usage

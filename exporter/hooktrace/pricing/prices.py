@@ -80,7 +80,7 @@ class Prices:
         cache, base = self._read_cache(), _base_name(model)
         name = model[model.find(base) :]
         if base not in cache.schedules and name not in cache.schedules and name.isprintable():
-            command = [sys.executable, "-P", "-m", "hooktrace.sources.price_list", name]
+            command = [sys.executable, "-P", "-m", "hooktrace.pricing.price_list", name]
             try:
                 output = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
                 cache.schedules |= msgspec.json.decode(output, type=dict[str, Schedule | None])

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hooktrace.sources.actions import Hook
+from hooktrace.claude.hooks import Hook
 from hooktrace.tracing.spans import SECOND
 
 TURN_BOUNDARIES = ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd")

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from hooktrace.sources import actions as do
-from hooktrace.sources.actions import Action, Hook
-from hooktrace.sources.privacy import Privacy
+from hooktrace.claude import hooks as do
+from hooktrace.claude.hooks import Action, Hook
+from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing.observations import Observation
 
 Version = tuple[int, int, int]

@@ -2,7 +2,7 @@
 
 from msgspec import Raw, Struct, json
 
-from hooktrace.sources.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
+from hooktrace.claude.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
 
 
 class ContextWindow(Struct, gc=False):

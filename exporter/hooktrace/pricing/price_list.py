@@ -9,7 +9,7 @@ from genai_prices import Usage, calc_price
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
-from hooktrace.sources.prices import History, Schedule
+from hooktrace.pricing.prices import History, Schedule
 from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.usage import PriceCard, Rates
 

@@ -10,13 +10,13 @@ from zlib import crc32
 
 import psutil
 
+from hooktrace.claude.decoding import decode
+from hooktrace.claude.hooks import Hook
+from hooktrace.claude.lines import read_at
+from hooktrace.claude.payloads import PAYLOAD
 from hooktrace.config import MB, Limits, parse_pairs
 from hooktrace.errors import HooktraceError
-from hooktrace.sources import clients
-from hooktrace.sources.actions import Hook
-from hooktrace.sources.decoding import decode
-from hooktrace.sources.lines import read_at
-from hooktrace.sources.payloads import PAYLOAD
+from hooktrace.system import clients
 from hooktrace.tracing.spans import DAY, SECOND
 
 VERSION = 1

@@ -6,9 +6,9 @@ from zlib import crc32
 
 from msgspec import Raw, Struct
 
-from hooktrace.sources.decoding import decode, keyword
-from hooktrace.sources.payloads import AGENT_RESULT, SKILL_INPUT, Payload
-from hooktrace.sources.privacy import Privacy, project_name
+from hooktrace.claude.decoding import decode, keyword
+from hooktrace.claude.payloads import AGENT_RESULT, SKILL_INPUT, Payload
+from hooktrace.privacy.rules import Privacy, project_name
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.agents import AGENT_TOOLS
 from hooktrace.tracing.metrics import FAILURE_REASONS

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Raw, Struct, field, json
 
-from hooktrace.sources.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
-from hooktrace.sources.payloads import AgentResult
+from hooktrace.claude.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
+from hooktrace.claude.payloads import AgentResult
 
 
 class CacheCreation(Struct, gc=False):

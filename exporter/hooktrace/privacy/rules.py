@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from hooktrace.config import Capture, Exclude
-from hooktrace.sources.decoding import UNREADABLE
 from hooktrace.tracing.spans import Content
 
 REDACTED = "[redacted]"
@@ -63,7 +62,7 @@ class Privacy:
 def _as_text(raw: msgspec.Raw) -> str:
     try:
         return msgspec.json.decode(raw, type=str)
-    except UNREADABLE:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return bytes(raw).decode(errors="replace")
 
 

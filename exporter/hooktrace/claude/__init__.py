@@ -1,0 +1,1 @@
+"""Claude Code's formats: hook payloads and transcript rows, decoded into observations."""

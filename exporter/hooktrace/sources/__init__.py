@@ -1,1 +1,0 @@
-"""Everything that is read from outside: hook payloads, transcripts, processes and prices."""
