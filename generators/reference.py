@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from hooktrace import config
 from hooktrace.claude.catalogue import EVENTS
 from hooktrace.setup.client import format_version
+from hooktrace.tracing.attributes import EVENT_ATTRIBUTES, SPAN_ATTRIBUTES, Attribute
 from hooktrace.tracing.metrics import DROP_REASONS, LABEL_CAPS, METRICS
 
 MARKER = "<!-- `make generate` writes the rest of this page. -->"
@@ -82,6 +83,15 @@ def _metrics() -> list[str]:
     ]
 
 
+def _attributes(declared: list[Attribute]) -> str:
+    rows = [(f"`{one.key.format('NAME')}`", ", ".join(one.on.split()), one.meaning) for one in declared]
+    return _table(("Attribute", "On", "Meaning"), rows)
+
+
+def _spans() -> list[str]:
+    return ["## Span attributes", _attributes(SPAN_ATTRIBUTES), "## Event attributes", _attributes(EVENT_ATTRIBUTES)]
+
+
 def _default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
@@ -105,7 +115,12 @@ def _configuration() -> list[str]:
 
 
 def files() -> dict[str, str]:
-    pages = {"docs/events.md": _events(), "docs/metrics.md": _metrics(), "docs/configuration.md": _configuration()}
+    pages = {
+        "docs/events.md": _events(),
+        "docs/metrics.md": _metrics(),
+        "docs/configuration.md": _configuration(),
+        "docs/spans.md": _spans(),
+    }
     texts = {
         name: (Path(__file__).parents[1] / name).read_text(encoding="utf-8").partition(MARKER)[0] for name in pages
     }

@@ -23,15 +23,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_spans_page_names_every_attribute():
+def test_attribute_keys_are_spelled_only_where_they_are_declared():
+    pattern = r'"(?:hooktrace|gen_ai|vcs|http|error|exception|session|prompt|process)\.[\w.{}]+"'
     sources = [
-        *REPOSITORY.glob("exporter/hooktrace/tracing/*.py"),
-        REPOSITORY / "exporter/hooktrace/delivery/resource.py",
+        source
+        for folder in ("claude", "tracing", "ingest", "store", "reports", "web")
+        for source in REPOSITORY.glob(f"exporter/hooktrace/{folder}/*.py")
     ]
-    pattern = (
-        r'"((?:hooktrace|gen_ai|vcs|http|error|exception|session|prompt|service|user|deployment|telemetry)\.[\w.]+)"'
-    )
-    names = {name for source in sources for name in re.findall(pattern, source.read_text())}
-    page = (REPOSITORY / "docs/spans.md").read_text()
-    assert len(names) > 50
-    assert sorted(name for name in names if f"`{name}`" not in page) == []
+    assert [source.name for source in sources if re.search(pattern, source.read_text())] == ["attributes.py"]

@@ -9,6 +9,7 @@ from msgspec import Raw, Struct
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.payloads import AGENT_RESULT, SKILL_INPUT, Payload
 from hooktrace.privacy.rules import Privacy, project_name
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.agents import AGENT_TOOLS
 from hooktrace.tracing.metrics import FAILURE_REASONS
@@ -178,7 +179,7 @@ def end_compaction(hook: Hook, _: Privacy) -> Observations:
 def note(hook: Hook, _: Privacy) -> Observations:
     values = {name: keyword(getattr(hook.payload, name)) for name in NOTED_KEYWORDS}
     values |= {name: getattr(hook.payload, name) for name in NOTED_NAMES}
-    attributes: Attributes = {f"hooktrace.event.{name}": value for name, value in values.items() if value}
+    attributes: Attributes = {attr.EVENT_FIELD.format(name): value for name, value in values.items() if value}
     yield seen.Noted(*hook.when, hook.event, attributes)
 
 

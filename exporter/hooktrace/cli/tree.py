@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, printable, width
 from hooktrace.reports.traces import Node
 from hooktrace.reports.units import dollars, duration, quantity
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import conventions
 from hooktrace.tracing.spans import Event, Span
 
@@ -36,9 +37,9 @@ def _facts(node: Node) -> Iterator[Piece]:
     if span.usage and (span.usage.context or span.usage.output):
         yield f" {quantity(span.usage.context):>6} in {quantity(span.usage.output):>5} out ", "dim"
         yield " unpriced" if span.cost is None else f" {dollars(span.cost)}" if span.cost else ""
-        if "hooktrace.unattributed" in span.attributes:
+        if attr.UNATTRIBUTED in span.attributes:
             yield " (compaction, titles)", "dim"
-        elif "hooktrace.total.unpriced_calls" in span.attributes:
+        elif attr.TOTAL_UNPRICED in span.attributes:
             yield " + unpriced calls", "dim"
 
 

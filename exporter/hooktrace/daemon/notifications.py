@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from hooktrace.config import Notify
 from hooktrace.daemon import channels
 from hooktrace.reports.units import duration
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import SECOND, Span
 from hooktrace.tracing.state import Session
@@ -58,7 +59,7 @@ class Notifier:
         for _, span in finished:
             if span.kind != "turn" or now - span.end > FRESH:
                 continue
-            if settings.rate_limit and span.attributes.get("error.type") == "rate_limit":
+            if settings.rate_limit and span.attributes.get(attr.ERROR_TYPE) == "rate_limit":
                 lines.append(f"{span.origin.project} hit a rate limit.")
             elif 0 < settings.long_turn_minutes * 60 <= span.seconds and span.outcome != "interrupted":
                 verb = "finished" if span.outcome == "ok" else "failed"

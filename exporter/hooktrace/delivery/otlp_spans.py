@@ -11,6 +11,7 @@ from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 
 from hooktrace import __version__
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import conventions
 from hooktrace.tracing.spans import Attributes, Span
 
@@ -49,7 +50,10 @@ class SpanEncoder:
         attributes = conventions.attributes(session, span, self._captured)
         _fill(message, attributes)
         if conventions.is_error(span):
-            message.status.code, message.status.message = otlp.Status.STATUS_CODE_ERROR, str(attributes["error.type"])
+            message.status.code, message.status.message = (
+                otlp.Status.STATUS_CODE_ERROR,
+                str(attributes[attr.ERROR_TYPE]),
+            )
         else:
             message.status.code = otlp.Status.STATUS_CODE_UNSET
         for event in span.events or ():

@@ -18,6 +18,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from hooktrace.store.database import Database
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.increments import number, phase_seconds, working_seconds
 from hooktrace.tracing.spans import MILLISECOND, SECOND, Span
 
@@ -119,20 +120,20 @@ def _add_model(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
     named.spend(span)
     work.call_seconds += seconds
     named.seconds += seconds
-    if "gen_ai.response.id" in attributes:
+    if attr.RESPONSE_ID in attributes:
         work.model_calls += 1
         named.calls += 1
         work.first_answer = work.first_answer or span.start
     if span.cost is None:
         work.unpriced_calls += 1
         named.failures += 1
-    if "hooktrace.after_rate_limit" in attributes:
+    if attr.AFTER_RATE_LIMIT in attributes:
         tallies.rate_limits.append(RateLimit("recovery", span.start, span.start))
-    if "hooktrace.cache_miss.cause" in attributes:
-        miss = tallies.named["cache_miss", str(attributes["hooktrace.cache_miss.cause"]), slot]
+    if attr.MISS_CAUSE in attributes:
+        miss = tallies.named["cache_miss", str(attributes[attr.MISS_CAUSE]), slot]
         miss.calls += 1
-        miss.cache_write_tokens += int(number(attributes, "hooktrace.cache_miss.tokens"))
-        miss.cost_usd += number(attributes, "hooktrace.cache_miss.cost_usd")
+        miss.cache_write_tokens += int(number(attributes, attr.MISS_TOKENS))
+        miss.cost_usd += number(attributes, attr.MISS_COST)
 
 
 def _add_tool(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
@@ -148,7 +149,7 @@ def _add_tool(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
 
 
 def _add_wait(span: Span, _: Work, slot: int, tallies: Tallies) -> None:
-    if span.outcome == "ok" and span.attributes["hooktrace.wait.reason"] == "permission":
+    if span.outcome == "ok" and span.attributes[attr.WAIT_REASON] == "permission":
         approvals = tallies.named["approval", span.subject, slot]
         approvals.calls += 1
         approvals.seconds += span.seconds
@@ -165,10 +166,10 @@ def _add_turn(span: Span, work: Work, slot: int, tallies: Tallies) -> None:
 
 def _add_rate_limits(span: Span, _: Work, slot: int, tallies: Tallies) -> None:
     for event in span.events or ():
-        if event.name == "api_retry" and event.attributes.get("http.response.status_code") == 429:
-            until = event.at + int(number(event.attributes, "hooktrace.retry.delay_ms")) * MILLISECOND
+        if event.name == "api_retry" and event.attributes.get(attr.HTTP_STATUS) == 429:
+            until = event.at + int(number(event.attributes, attr.RETRY_DELAY_MS)) * MILLISECOND
             tallies.rate_limits.append(RateLimit("retry", event.at, min(until, max(event.at, span.end))))
-    if span.attributes.get("error.type") == "rate_limit":
+    if span.attributes.get(attr.ERROR_TYPE) == "rate_limit":
         tallies.rate_limits.append(RateLimit("failure", span.end, span.end))
 
 

@@ -1,5 +1,6 @@
 """`agent` spans, and the search for the tool call that started each."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import endings, runs
 from hooktrace.tracing.observations import AgentLinked, AgentStarted, Stopped
 from hooktrace.tracing.spans import SECOND, Outcome
@@ -85,7 +86,7 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
     call = session.tools.get(link.call_id)
     trace_of_call = call.trace if call and call.name else link.trace
     if link.background:
-        run.attributes["hooktrace.agent.background"] = True
+        run.attributes[attr.BACKGROUND] = True
     endings.finish(fold, run, at, if_cut_short)
     # Totals find their turn through `run.parent`, so only the finished span points to the call.
     if trace_of_call == run.trace:

@@ -1,5 +1,6 @@
 """One `compaction` event from two hooks and a transcript row, any of which may be missing."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import processes, runs
 from hooktrace.tracing.metrics import COMPACTIONS, Count
 from hooktrace.tracing.observations import Compacted, Compacting
@@ -61,15 +62,15 @@ def finish(fold: Fold, compaction: Compaction) -> None:
     session.compactions.remove(compaction)
     session.last_compaction = compaction
     attributes: Attributes = {
-        "hooktrace.compaction.trigger": compaction.trigger,
-        "hooktrace.compaction.duration_ms": max(0, compaction.end - compaction.start) // MILLISECOND,
+        attr.COMPACTION_TRIGGER: compaction.trigger,
+        attr.COMPACTION_MS: max(0, compaction.end - compaction.start) // MILLISECOND,
     }
     if compaction.tokens_before:
-        attributes["hooktrace.compaction.tokens_before"] = compaction.tokens_before
+        attributes[attr.TOKENS_BEFORE] = compaction.tokens_before
     if compaction.tokens_after:
-        attributes["hooktrace.compaction.tokens_after"] = compaction.tokens_after
+        attributes[attr.TOKENS_AFTER] = compaction.tokens_after
     if compaction.agent:
-        attributes["gen_ai.agent.id"] = compaction.agent
+        attributes[attr.AGENT_ID] = compaction.agent
     turn = session.open_turn
     scope: Scope | None = session.open_process
     if turn and turn.start <= compaction.end <= (turn.end or compaction.end):

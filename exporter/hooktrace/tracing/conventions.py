@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from msgspec import json
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.spans import Attributes, Content, Event, Span
 
 NAMES = {
@@ -16,13 +17,13 @@ NAMES = {
     "agent": "invoke_agent {}",
 }
 CONTENT_ATTRIBUTES = {
-    "prompts": "gen_ai.input.messages",
-    "replies": "gen_ai.output.messages",
-    "tool_input": "gen_ai.tool.call.arguments",
-    "tool_output": "gen_ai.tool.call.result",
-    "errors": "exception.message",
+    "prompts": attr.INPUT_MESSAGES,
+    "replies": attr.OUTPUT_MESSAGES,
+    "tool_input": attr.CALL_ARGUMENTS,
+    "tool_output": attr.CALL_RESULT,
+    "errors": attr.ERROR_MESSAGE,
 }
-CAUSE_ATTRIBUTES = ("error.type", "http.response.status_code")
+CAUSE_ATTRIBUTES = (attr.ERROR_TYPE, attr.HTTP_STATUS)
 # What a drawing of a trace shows. The rest of the client's events would bury these.
 NOTABLE_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
 ROLES = {"prompts": "user", "replies": "assistant"}
@@ -38,46 +39,46 @@ def is_error(span: Span) -> bool:
 
 def attributes(session: str, span: Span, captured: Container[str] = CONTENT_ATTRIBUTES) -> Attributes:
     # MLflow lists attributes in this order: why it failed and what it cost come first, what all spans share last.
-    result: Attributes = {"hooktrace.kind": span.kind, "hooktrace.outcome": span.outcome}
+    result: Attributes = {attr.KIND: span.kind, attr.OUTCOME: span.outcome}
     origin, usage = span.origin, span.usage
     if span.outcome == "orphaned":
-        result["error.type"] = "orphaned"
+        result[attr.ERROR_TYPE] = "orphaned"
     elif span.outcome == "error":
         result |= {name: span.attributes[name] for name in CAUSE_ATTRIBUTES if name in span.attributes}
     if span.kind == "model" and usage:
-        result["gen_ai.usage.input_tokens"] = usage.context
-        result["gen_ai.usage.output_tokens"] = usage.output
-        result["gen_ai.usage.cache_read.input_tokens"] = usage.cache_read
-        result["gen_ai.usage.cache_write.input_tokens"] = usage.cache_write
+        result[attr.INPUT_TOKENS] = usage.context
+        result[attr.OUTPUT_TOKENS] = usage.output
+        result[attr.CACHE_READ_TOKENS] = usage.cache_read
+        result[attr.CACHE_WRITE_TOKENS] = usage.cache_write
         if span.cost is None:
-            result["hooktrace.cost.unpriced"] = True
+            result[attr.UNPRICED] = True
         else:
-            result["hooktrace.cost.usd"] = span.cost
-        result["gen_ai.operation.name"] = "chat"
-        result["gen_ai.provider.name"] = "anthropic"
-        result["gen_ai.request.model"] = result["gen_ai.response.model"] = span.subject
+            result[attr.COST] = span.cost
+        result[attr.OPERATION] = "chat"
+        result[attr.PROVIDER] = "anthropic"
+        result[attr.REQUEST_MODEL] = result[attr.RESPONSE_MODEL] = span.subject
     elif usage:
-        result["hooktrace.total.input_tokens"] = usage.context
-        result["hooktrace.total.output_tokens"] = usage.output
-        result["hooktrace.total.cache_read_tokens"] = usage.cache_read
-        result["hooktrace.total.cache_write_tokens"] = usage.cache_write
-        result["hooktrace.total.cost_usd"] = span.cost or 0.0
+        result[attr.TOTAL_INPUT] = usage.context
+        result[attr.TOTAL_OUTPUT] = usage.output
+        result[attr.TOTAL_CACHE_READ] = usage.cache_read
+        result[attr.TOTAL_CACHE_WRITE] = usage.cache_write
+        result[attr.TOTAL_COST] = span.cost or 0.0
     if span.kind == "tool":
-        result["gen_ai.operation.name"] = "execute_tool"
-        result["gen_ai.tool.name"] = span.subject
-        result["tool_use_id"] = span.attributes["gen_ai.tool.call.id"]
+        result[attr.OPERATION] = "execute_tool"
+        result[attr.TOOL_NAME] = span.subject
+        result[attr.TOOL_USE_ID] = span.attributes[attr.CALL_ID]
     elif span.kind in ("turn", "agent"):
-        result["gen_ai.operation.name"] = "invoke_agent"
-        result["gen_ai.provider.name"] = "anthropic"
-        result["gen_ai.agent.name"] = span.subject or "claude-code"
+        result[attr.OPERATION] = "invoke_agent"
+        result[attr.PROVIDER] = "anthropic"
+        result[attr.AGENT_NAME] = span.subject or "claude-code"
     result |= span.attributes
     if origin.project:
-        result["hooktrace.project"] = origin.project
+        result[attr.PROJECT] = origin.project
     if origin.branch:
-        result["vcs.ref.head.name"] = origin.branch
+        result[attr.BRANCH] = origin.branch
     for key, value in origin.tags:
-        result[f"hooktrace.tag.{key}"] = value
-    result["session.id"] = result["gen_ai.conversation.id"] = session
+        result[attr.TAG.format(key)] = value
+    result[attr.SESSION_ID] = result[attr.CONVERSATION_ID] = session
     return result | _content(span.content, captured) if span.content else result
 
 

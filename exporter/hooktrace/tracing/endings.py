@@ -1,5 +1,6 @@
 """How a turn or a subagent ends. An end is only a proposal until its deadline, because work may go on."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import compactions, models, runs, tools
 from hooktrace.tracing.observations import (
     Failed,
@@ -70,7 +71,7 @@ def failed(fold: Fold, seen: Failed) -> None:
     if not run or run.done:
         past = runs.past_run(session, seen)
         if seen.hook and not past and (process := session.open_process):
-            fold.note(process, Event("stop_failure", seen.at, {"error.type": seen.reason}, seen.content))
+            fold.note(process, Event("stop_failure", seen.at, {attr.ERROR_TYPE: seen.reason}, seen.content))
         return
     if seen.reason == "rate_limit":
         session.rate_limited_at = seen.at
@@ -81,7 +82,7 @@ def failed(fold: Fold, seen: Failed) -> None:
         known.in_hook, known.in_transcript = known.in_hook or seen.hook, known.in_transcript or not seen.hook
         _propose(fold, run, seen, "error", certain=known.in_transcript)
     elif seen.hook and _is_a_helpers_failure(fold, run):
-        fold.note(run, Event("stop_failure", seen.at, {"error.type": seen.reason}, seen.content))
+        fold.note(run, Event("stop_failure", seen.at, {attr.ERROR_TYPE: seen.reason}, seen.content))
     else:
         runs.demote_failure(fold, run)
         run.failure = Failure(seen.at, seen.reason, seen.status, seen.hook, not seen.hook, seen.content)
@@ -116,7 +117,7 @@ def interrupted(fold: Fold, seen: Interrupted) -> None:
     if not run or (run.ended_by_hook and run.outcome == "ok"):
         return
     runs.demote_failure(fold, run)
-    attributes: Attributes = {"hooktrace.interrupt.reason": seen.reason} if seen.reason else {}
+    attributes: Attributes = {attr.INTERRUPT_REASON: seen.reason} if seen.reason else {}
     if run.outcome != "interrupted":
         fold.note(run, Event("interrupt", seen.at, attributes), essential=True)
     elif seen.hook:
@@ -140,21 +141,21 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
     tools.finish_all(fold, run.agent, run.end, run.outcome)
     attributes = run.attributes | run.totals()
     if run.outcome == "error":
-        attributes["error.type"] = run.failure.reason if run.failure else "unknown"
+        attributes[attr.ERROR_TYPE] = run.failure.reason if run.failure else "unknown"
         if run.failure and run.failure.status:
-            attributes["http.response.status_code"] = run.failure.status
+            attributes[attr.HTTP_STATUS] = run.failure.status
     runs.demote_failure(fold, run, essential=True)
     del session.lanes[run.agent]
     if run.agent:
-        attributes["gen_ai.agent.id"] = run.agent
+        attributes[attr.AGENT_ID] = run.agent
     else:
         compactions.finish_ended(fold)
         session.compactions.clear()
         if run.prompt_id:
-            attributes["prompt.id"] = run.prompt_id
+            attributes[attr.PROMPT_ID] = run.prompt_id
         run.timeline.settle(run.start, run.end)
         for phase, time in run.timeline.totals.items():
-            attributes[f"hooktrace.time.{phase}_seconds"] = time / SECOND
+            attributes[attr.PHASE_SECONDS.format(phase)] = time / SECOND
     kind: Kind = "agent" if run.agent else "turn"
     fold.emit(
         Span(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import metrics
 from hooktrace.tracing.metrics import Count
 from hooktrace.tracing.spans import SECOND, Attributes, Span
@@ -14,24 +15,24 @@ def number(attributes: Attributes, name: str) -> float:
 
 def failure_reason(turn: Span) -> str:
     # The client reports an overloaded API as server_error.
-    is_overloaded = turn.attributes.get("http.response.status_code") == 529
-    return "overloaded" if is_overloaded else str(turn.attributes["error.type"])
+    is_overloaded = turn.attributes.get(attr.HTTP_STATUS) == 529
+    return "overloaded" if is_overloaded else str(turn.attributes[attr.ERROR_TYPE])
 
 
 def phase_seconds(turn: Span) -> dict[str, float]:
-    times = {phase: number(turn.attributes, f"hooktrace.time.{phase}_seconds") for phase in metrics.PHASES}
+    times = {phase: number(turn.attributes, attr.PHASE_SECONDS.format(phase)) for phase in metrics.PHASES}
     return {phase: seconds for phase, seconds in times.items() if seconds}
 
 
 def working_seconds(tool: Span) -> float:
-    return max(0, tool.seconds - number(tool.attributes, "hooktrace.tool.wait_ms") / 1000)
+    return max(0, tool.seconds - number(tool.attributes, attr.WAIT_MS) / 1000)
 
 
 def increments(span: Span) -> Iterator[Count]:
     exemplar, attributes = (span.trace, span.id, span.end), span.attributes
     match span.kind:
-        case "session" | "resume" if "hooktrace.session.continues" not in attributes:
-            is_resume = span.kind == "resume" or "hooktrace.session.resumed" in attributes
+        case "session" | "resume" if attr.CONTINUES not in attributes:
+            is_resume = span.kind == "resume" or attr.RESUMED in attributes
             yield Count((metrics.RESUMES if is_resume else metrics.SESSIONS).name, (span.outcome,))
         case "turn":
             yield Count(metrics.TURNS.name, (span.outcome,))
@@ -45,10 +46,10 @@ def increments(span: Span) -> Iterator[Count]:
             yield Count(metrics.TOOL_CALLS.name, (span.subject, span.outcome))
             if span.outcome != "denied":
                 yield Count(metrics.TOOL_TIME.name, (span.subject,), working_seconds(span), exemplar)
-            if server := attributes.get("hooktrace.mcp.server"):
+            if server := attributes.get(attr.MCP_SERVER):
                 yield Count(metrics.MCP_CALLS.name, (str(server), span.outcome))
         case "wait":
-            yield Count(metrics.WAIT_TIME.name, (str(attributes["hooktrace.wait.reason"]),), span.seconds, exemplar)
+            yield Count(metrics.WAIT_TIME.name, (str(attributes[attr.WAIT_REASON]),), span.seconds, exemplar)
         case "model":
             yield from _of_model(span)
 
@@ -65,10 +66,10 @@ def _of_model(span: Span) -> Iterator[Count]:
         yield Count(metrics.COST.name, (model, span.origin.project or "unknown"), span.cost)
         yield Count(metrics.AGENT_COST.name, (agent,), span.cost)
     exemplar = (span.trace, span.id, span.end)
-    if "gen_ai.response.id" in attributes:
+    if attr.RESPONSE_ID in attributes:
         yield Count(metrics.MODEL_TIME.name, (model,), span.seconds, exemplar)
-    if window := number(attributes, "hooktrace.context.window"):
+    if window := number(attributes, attr.CONTEXT_WINDOW):
         yield Count(metrics.CONTEXT_FILL.name, (model,), span.usage.context / window, exemplar)
-    if cause := attributes.get("hooktrace.cache_miss.cause"):
-        yield Count(metrics.MISS_TOKENS.name, (str(cause),), number(attributes, "hooktrace.cache_miss.tokens"))
-        yield Count(metrics.MISS_COST.name, (str(cause),), number(attributes, "hooktrace.cache_miss.cost_usd"))
+    if cause := attributes.get(attr.MISS_CAUSE):
+        yield Count(metrics.MISS_TOKENS.name, (str(cause),), number(attributes, attr.MISS_TOKENS))
+        yield Count(metrics.MISS_COST.name, (str(cause),), number(attributes, attr.MISS_COST))

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from hooktrace.tracing import agents, compactions, endings, models, processes, tools
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.observations import (
     ClientGone,
     Copied,
@@ -54,7 +55,7 @@ def started(fold: Fold, seen: Started) -> None:
         session.resuming_since = 0 if session.open_process else seen.at
         processes.attach_speaker(session, seen.at)
     elif not (session.process and session.process.done and seen.at <= session.process.end):
-        processes.ensure_open(fold, seen.at).attributes["hooktrace.session.source"] = seen.source
+        processes.ensure_open(fold, seen.at).attributes[attr.SESSION_SOURCE] = seen.source
 
 
 def ended(fold: Fold, seen: Ended) -> None:
@@ -62,7 +63,7 @@ def ended(fold: Fold, seen: Ended) -> None:
     process = processes.ensure_open(fold, seen.at) if session.resuming_since else session.open_process
     session.clients = [attached for attached in session.clients if attached.client != seen.client]
     if process:
-        process.end, process.attributes["hooktrace.session.end_reason"] = seen.at, seen.reason
+        process.end, process.attributes[attr.END_REASON] = seen.at, seen.reason
         # Two terminals can have one session open.
         if not session.clients:
             process.due = session.remind(seen.at + EXIT_GRACE)
@@ -79,7 +80,7 @@ def client_gone(fold: Fold, seen: ClientGone) -> None:
     if not process or process.end + EXIT_GRACE >= session.last:
         close(fold, "interrupted", "ok")
     else:
-        fold.note(process, Event("reconciled", session.last, {"hooktrace.reconcile.cause": seen.cause}), True)
+        fold.note(process, Event("reconciled", session.last, {attr.RECONCILE_CAUSE: seen.cause}), True)
         close(fold, "orphaned", "orphaned")
 
 

@@ -1,5 +1,6 @@
 """`model` spans: one for each API response, and one for usage that only the client's own totals show."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import runs
 from hooktrace.tracing.metrics import RETRIES, Count
 from hooktrace.tracing.observations import Reported, Requested, Responded, Retried
@@ -56,11 +57,11 @@ def retried(fold: Fold, seen: Retried) -> None:
     session.remember(key)
     run, lane = runs.working_run(fold, seen), session.lane(seen.agent)
     attributes: Attributes = {
-        "hooktrace.retry.attempt": seen.attempt,
-        "hooktrace.retry.delay_ms": seen.delay // MILLISECOND,
+        attr.RETRY_ATTEMPT: seen.attempt,
+        attr.RETRY_DELAY_MS: seen.delay // MILLISECOND,
     }
     if seen.status:
-        attributes["http.response.status_code"] = seen.status
+        attributes[attr.HTTP_STATUS] = seen.status
     if not run.done:
         fold.note(run, Event("api_retry", seen.at, attributes))
         began = max(lane.ready_at, lane.request_at, lane.retry_until) or seen.at
@@ -80,18 +81,18 @@ def finish_call(fold: Fold, lane: Lane) -> None:
     if call.end > lane.ready_at:
         lane.ready_at = call.end
     runs.spend(session, response.agent, MODEL, call.start, call.end)
-    attributes: Attributes = {"gen_ai.response.id": response.id}
+    attributes: Attributes = {attr.RESPONSE_ID: response.id}
     if response.request_id:
-        attributes["request_id"] = response.request_id
+        attributes[attr.REQUEST_ID] = response.request_id
     if response.stop_reason:
-        attributes["hooktrace.stop_reason"] = response.stop_reason
+        attributes[attr.STOP_REASON] = response.stop_reason
     if 0 < session.rate_limited_at <= call.start:
-        session.rate_limited_at, attributes["hooktrace.after_rate_limit"] = 0, True
+        session.rate_limited_at, attributes[attr.AFTER_RATE_LIMIT] = 0, True
     if response.fast:
-        attributes["hooktrace.speed"] = "fast"
+        attributes[attr.SPEED] = "fast"
     _emit(fold, call, response.id, response.model, response.usage, attributes)
     for number, (model, usage) in enumerate(response.advisors or ()):
-        _emit(fold, call, f"{response.id}/advisor/{number}", model, usage, {"hooktrace.advisor": True})
+        _emit(fold, call, f"{response.id}/advisor/{number}", model, usage, {attr.ADVISOR: True})
 
 
 def _emit(fold: Fold, call: ModelCall, key: str, model: str, usage: Usage, attributes: Attributes) -> None:
@@ -100,17 +101,17 @@ def _emit(fold: Fold, call: ModelCall, key: str, model: str, usage: Usage, attri
     cost = None
     if card := fold.rules.price(model, is_response and response.fast, call.end):
         # A remainder sums several calls, so its size says nothing of the long-context tier.
-        rates = card.rates(0 if "hooktrace.unattributed" in attributes else usage.context)
+        rates = card.rates(0 if attr.UNATTRIBUTED in attributes else usage.context)
         cost = rates.cost(usage)
     if is_response:
         window = (0 if response.agent else session.context_window) or (card.context_window if card else 0)
         if window:
-            attributes["hooktrace.context.window"] = window
+            attributes[attr.CONTEXT_WINDOW] = window
         if response.cache_miss:
             cause, tokens = response.cache_miss
-            attributes["hooktrace.cache_miss.cause"], attributes["hooktrace.cache_miss.tokens"] = cause, tokens
+            attributes[attr.MISS_CAUSE], attributes[attr.MISS_TOKENS] = cause, tokens
             if card:
-                attributes["hooktrace.cache_miss.cost_usd"] = rates.rebuild_cost(tokens, usage)
+                attributes[attr.MISS_COST] = rates.rebuild_cost(tokens, usage)
     (session.accounted.get(model) or session.accounted.setdefault(model, Usage())).add(usage)
     for scope in fold.open_scopes(response.agent, call.parent):
         scope.usage.add(usage)
@@ -171,5 +172,5 @@ def emit_remainder(fold: Fold, process: Process, at: int) -> None:
         elif rest != Usage():
             call = ModelCall(Responded(at, "", False, "", model, rest), process.trace, process.id, "", at, at)
             key = f"remainder/{process.id}/{model}"
-            _emit(fold, call, key, model, rest, {"hooktrace.unattributed": True})
+            _emit(fold, call, key, model, rest, {attr.UNATTRIBUTED: True})
     session.has_baseline |= bool(totals)

@@ -2,6 +2,7 @@
 
 import re
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.spans import Attributes, Kind, Outcome, Span, trace_id
 from hooktrace.tracing.state import NEVER, Attached, Fold, Process, Session
 
@@ -71,7 +72,7 @@ def parent_for_turn(fold: Fold, at: int, turn_key: str, previous_activity: int) 
     session = fold.session
     process = ensure_open(fold, at)
     if _trace_is_full(fold, at) and not (session.agents or session.tools or process.end):
-        process.attributes["hooktrace.session.continues"] = True
+        process.attributes[attr.CONTINUES] = True
         finish(fold, process, min(at, previous_activity), "ok")
         resumed = process.resumed
         process = session.process = _open_root(fold, at, turn_key)
@@ -84,11 +85,11 @@ def finish(fold: Fold, process: Process, end: int, outcome: Outcome) -> None:
     session = fold.session
     kind: Kind = "session" if process.id == session.root[1] else "resume"
     process.done, process.due, process.end = True, NEVER, max(process.start, end)
-    attributes: Attributes = process.attributes | process.totals() | {"hooktrace.total.turns": process.turns}
+    attributes: Attributes = process.attributes | process.totals() | {attr.TOTAL_TURNS: process.turns}
     if session.version:
-        attributes["hooktrace.client.version"] = session.version
+        attributes[attr.CLIENT_VERSION] = session.version
     if process.resumed and kind == "session":
-        attributes["hooktrace.session.resumed"] = True
+        attributes[attr.RESUMED] = True
     fold.emit(
         Span(
             kind=kind,

@@ -1,5 +1,6 @@
 """Finds the turn or subagent that an observation belongs to, and opens one where there is none."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import processes
 from hooktrace.tracing.observations import Observation
 from hooktrace.tracing.spans import SECOND, Attributes, Event
@@ -46,9 +47,9 @@ def reopen(fold: Fold, run: Run) -> None:
 def demote_failure(fold: Fold, run: Run, essential: bool = False) -> None:
     """Record a StopFailure as a span event."""
     if failure := run.failure:
-        attributes: Attributes = {"error.type": failure.reason}
+        attributes: Attributes = {attr.ERROR_TYPE: failure.reason}
         if failure.status:
-            attributes["http.response.status_code"] = failure.status
+            attributes[attr.HTTP_STATUS] = failure.status
         fold.note(run, Event("stop_failure", failure.at, attributes, failure.content), essential)
         run.failure = None
 
@@ -73,7 +74,7 @@ def open_turn(fold: Fold, at: int, prompt_id: str) -> Run:
     process.turns += 1
     turn = Run(trace=process.trace, id=session.span_id(key), parent=process.id, start=at, last=at, prompt_id=prompt_id)
     if session.command and (session.command[0] == at or (prompt_id and session.command[1] == prompt_id)):
-        turn.attributes["hooktrace.skill.name"] = session.command[2]
+        turn.attributes[attr.SKILL] = session.command[2]
     session.turn, session.previous_turn, session.command = turn, previous, None
     return turn
 

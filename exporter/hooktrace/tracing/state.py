@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
 from hooktrace.tracing.observations import Client, Responded
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
@@ -38,11 +39,11 @@ class Scope(Struct, kw_only=True, omit_defaults=True):
 
     def totals(self) -> Attributes:
         totals: Attributes = {
-            "hooktrace.total.model_calls": self.model_calls,
-            "hooktrace.total.tool_calls": self.tool_calls,
+            attr.TOTAL_MODEL_CALLS: self.model_calls,
+            attr.TOTAL_TOOL_CALLS: self.tool_calls,
         }
         if self.unpriced_calls:
-            totals["hooktrace.total.unpriced_calls"] = self.unpriced_calls
+            totals[attr.TOTAL_UNPRICED] = self.unpriced_calls
         return totals
 
 

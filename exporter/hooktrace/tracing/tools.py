@@ -1,5 +1,6 @@
 """`tool` spans. Hooks own their times and outcomes; the transcript fills in what no hook reported."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import runs, waits
 from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Outcome, Span
@@ -110,20 +111,22 @@ def finish(fold: Fold, call: ToolCall) -> None:
     waited = waits.emit(fold, call, span_id)
     if call.execution_ms is None:
         call.execution_ms = 0 if call.outcome == "denied" else (call.end - call.start - waited) // MILLISECOND
-    attributes: Attributes = {"gen_ai.tool.call.id": call.id, "hooktrace.tool.execution_ms": round(call.execution_ms)}
+    attributes: Attributes = {attr.CALL_ID: call.id, attr.EXECUTION_MS: round(call.execution_ms)}
     if waited:
-        attributes["hooktrace.tool.wait_ms"] = waited // MILLISECOND
+        attributes[attr.WAIT_MS] = waited // MILLISECOND
     if server := waits.server_of(call):
-        attributes["hooktrace.mcp.server"] = server
+        attributes[attr.MCP_SERVER] = server
     # Until the call has succeeded, the name is only text that the model wrote.
     if call.skill and call.outcome == "ok":
-        attributes["hooktrace.skill.name"] = call.skill
+        attributes[attr.SKILL] = call.skill
     events = None
     error_text = call.content.pop("errors", "") if call.content else ""
     if call.outcome == "error":
-        attributes["error.type"] = error_type = call.error_type or "tool_error"
+        attributes[attr.ERROR_TYPE] = error_type = call.error_type or "tool_error"
         events = [
-            Event("tool_failure", call.end, {"error.type": error_type}, {"errors": error_text} if error_text else None)
+            Event(
+                "tool_failure", call.end, {attr.ERROR_TYPE: error_type}, {"errors": error_text} if error_text else None
+            )
         ]
     for scope in fold.open_scopes(call.agent, call.parent):
         scope.tool_calls += 1

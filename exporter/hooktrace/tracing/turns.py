@@ -1,6 +1,7 @@
 """Where turns begin. One prompt is seen twice, by a hook and by a row, in either order."""
 
 from hooktrace.tracing import agents, compactions, endings, runs
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.observations import CommandTyped, Compacting, Observation, Prompted
 from hooktrace.tracing.spans import SECOND, Event
 from hooktrace.tracing.state import Fold, Run
@@ -35,7 +36,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
         turn.in_transcript = True
     turn.prompt_id = turn.prompt_id or seen.prompt_id
     if seen.source:
-        turn.attributes.setdefault("hooktrace.turn.source", seen.source)
+        turn.attributes.setdefault(attr.TURN_SOURCE, seen.source)
     if seen.content:
         turn.content = seen.content | turn.content
 
@@ -78,7 +79,7 @@ def command_typed(fold: Fold, seen: CommandTyped) -> None:
     _close_if_over(fold, seen)
     turn = session.open_turn
     if turn and abs(seen.at - turn.start) < SAME_WITHIN:
-        turn.attributes["hooktrace.skill.name"] = seen.name
+        turn.attributes[attr.SKILL] = seen.name
     elif not turn:
         session.command = (seen.at, seen.prompt_id, seen.name)
 

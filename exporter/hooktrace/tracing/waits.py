@@ -1,5 +1,6 @@
 """`wait` spans: the time in which a tool call needed a person."""
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import runs
 from hooktrace.tracing.observations import WaitBegan, WaitEnded
 from hooktrace.tracing.spans import MILLISECOND, Span
@@ -75,7 +76,7 @@ def emit(fold: Fold, call: ToolCall, parent: int) -> int:
                 outcome="ok" if answered else call.outcome,
                 origin=session.origin,
                 agent=call.agent_type,
-                attributes={"hooktrace.wait.reason": wait.reason},
+                attributes={attr.WAIT_REASON: wait.reason},
             )
         )
     return total

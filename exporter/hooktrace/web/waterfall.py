@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from hooktrace.reports import traces
 from hooktrace.reports.traces import Node
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.conventions import NOTABLE_EVENTS
 from hooktrace.tracing.spans import MILLISECOND, Span
 
@@ -49,18 +50,18 @@ def rows(nodes: list[Node], origin: int) -> list[Row]:
 
 def _note(span: Span) -> str:
     attributes = span.attributes
-    if "hooktrace.unattributed" in attributes:
+    if attr.UNATTRIBUTED in attributes:
         return "compaction and titles"
-    if "hooktrace.cache_miss.cause" in attributes:
+    if attr.MISS_CAUSE in attributes:
         return "cache rebuilt"
-    return str(attributes.get("hooktrace.wait.reason") or attributes.get("error.type") or "")
+    return str(attributes.get(attr.WAIT_REASON) or attributes.get(attr.ERROR_TYPE) or "")
 
 
 def details(session_id: str, node: Node) -> dict[str, Any]:
     described = traces.describe_span(session_id, node)
     del described["start_unix_nano"], described["end_unix_nano"]
     # A running span has no outcome yet, and its attribute would read "ok".
-    described["attributes"]["hooktrace.outcome"] = described["outcome"]
+    described["attributes"][attr.OUTCOME] = described["outcome"]
     for event in described["events"]:
         event["at"] = event.pop("time_unix_nano") // MILLISECOND
     return described

@@ -1,0 +1,116 @@
+"""Every attribute of a span or span event, declared once.
+
+The tables of docs/spans.md derive from this. `group_by` makes an attribute a dimension too: see dimensions.py.
+"""
+
+from typing import NamedTuple
+
+
+class Attribute(NamedTuple):
+    key: str
+    on: str
+    """The kinds of span, or the names of the span events, that carry it."""
+    meaning: str
+    group_by: str = ""
+
+
+SPAN_ATTRIBUTES: list[Attribute] = []
+EVENT_ATTRIBUTES: list[Attribute] = []
+
+
+def _span(key: str, on: str, meaning: str, group_by: str = "") -> str:
+    SPAN_ATTRIBUTES.append(Attribute(key, on, meaning, group_by))
+    return key
+
+
+def _event(key: str, on: str, meaning: str) -> str:
+    EVENT_ATTRIBUTES.append(Attribute(key, on, meaning))
+    return key
+
+
+KIND = _span("hooktrace.kind", "all", "One of the kinds above.")
+OUTCOME = _span("hooktrace.outcome", "all", "One of the outcomes above.")
+ERROR_TYPE = _span("error.type", "all", "Why it failed. Also on `tool_failure` and `stop_failure` events.")
+SESSION_ID = _span("session.id", "all", "The client's session id.")
+CONVERSATION_ID = _span("gen_ai.conversation.id", "all", "The same.")
+PROJECT = _span("hooktrace.project", "all", "The project's name.")
+BRANCH = _span("vcs.ref.head.name", "all", "The git branch, where known.")
+TAG = _span("hooktrace.tag.{}", "all", "A pair from `HOOKTRACE_TAGS`.")
+
+CLIENT_VERSION = _span("hooktrace.client.version", "session resume", "Claude Code's version.")
+SESSION_SOURCE = _span("hooktrace.session.source", "session resume", "How it began, such as `startup` or `fork`.")
+END_REASON = _span("hooktrace.session.end_reason", "session resume", "The reason that SessionEnd gave.")
+CONTINUES = _span("hooktrace.session.continues", "session resume", "The session goes on in a new trace.")
+RESUMED = _span("hooktrace.session.resumed", "session", "A resume began this trace.")
+TOTAL_TURNS = _span("hooktrace.total.turns", "session resume", "Turns below it.")
+
+_PARENTS = "session resume turn agent"
+TOTAL_INPUT = _span("hooktrace.total.input_tokens", _PARENTS, "Input below it, cached tokens included.")
+TOTAL_OUTPUT = _span("hooktrace.total.output_tokens", _PARENTS, "Output below it.")
+TOTAL_CACHE_READ = _span("hooktrace.total.cache_read_tokens", _PARENTS, "Cache reads below it.")
+TOTAL_CACHE_WRITE = _span("hooktrace.total.cache_write_tokens", _PARENTS, "Cache writes below it.")
+TOTAL_COST = _span("hooktrace.total.cost_usd", _PARENTS, "Cost of the priced calls below it.")
+TOTAL_MODEL_CALLS = _span("hooktrace.total.model_calls", _PARENTS, "Responses below it.")
+TOTAL_TOOL_CALLS = _span("hooktrace.total.tool_calls", _PARENTS, "Tool calls below it.")
+TOTAL_UNPRICED = _span("hooktrace.total.unpriced_calls", _PARENTS, "Calls below it that have no known price.")
+
+OPERATION = _span("gen_ai.operation.name", "turn agent model tool", "`invoke_agent`, `chat` or `execute_tool`.")
+PROVIDER = _span("gen_ai.provider.name", "turn agent model", "`anthropic`.")
+AGENT_NAME = _span("gen_ai.agent.name", "turn agent", "`claude-code`, or the subagent's type.")
+HTTP_STATUS = _span(
+    "http.response.status_code", "turn agent", "Of the request that failed. Also on `api_retry` and `stop_failure`."
+)
+PROMPT_ID = _span("prompt.id", "turn", "The client's id of the prompt.")
+TURN_SOURCE = _span("hooktrace.turn.source", "turn", "What began it, such as `task_notification`.")
+SKILL = _span("hooktrace.skill.name", "turn tool", "The skill or slash command that ran.")
+PHASE_SECONDS = _span("hooktrace.time.{}_seconds", "turn", "Time in one phase. The phases add up to the turn.")
+AGENT_ID = _span("gen_ai.agent.id", "agent", "The client's id. Also on a subagent's `compaction` event.")
+BACKGROUND = _span("hooktrace.agent.background", "agent", "Its call returned without waiting for it.")
+
+REQUEST_MODEL = _span("gen_ai.request.model", "model", "The model.")
+RESPONSE_MODEL = _span("gen_ai.response.model", "model", "The same.")
+RESPONSE_ID = _span("gen_ai.response.id", "model", "The API's id of the response.")
+REQUEST_ID = _span("request_id", "model", "The API's id of the request.")
+STOP_REASON = _span("hooktrace.stop_reason", "model", "Such as `end_turn` or `tool_use`.")
+SPEED = _span("hooktrace.speed", "model", "`fast` in fast mode.")
+CONTEXT_WINDOW = _span("hooktrace.context.window", "model", "The context window, in tokens.")
+AFTER_RATE_LIMIT = _span("hooktrace.after_rate_limit", "model", "The session's first answer after a rate limit.")
+INPUT_TOKENS = _span("gen_ai.usage.input_tokens", "model", "Input, cached tokens included.")
+OUTPUT_TOKENS = _span("gen_ai.usage.output_tokens", "model", "Output.")
+CACHE_READ_TOKENS = _span("gen_ai.usage.cache_read.input_tokens", "model", "Input read from the cache.")
+CACHE_WRITE_TOKENS = _span("gen_ai.usage.cache_write.input_tokens", "model", "Input written to the cache.")
+COST = _span("hooktrace.cost.usd", "model", "Cost in US dollars.")
+UNPRICED = _span("hooktrace.cost.unpriced", "model", "Stands in place of the cost where no price is known.")
+UNATTRIBUTED = _span("hooktrace.unattributed", "model", "Usage that only the client's totals show.")
+ADVISOR = _span("hooktrace.advisor", "model", "An advisor's share of a response.")
+MISS_CAUSE = _span("hooktrace.cache_miss.cause", "model", "Why the prompt cache was rebuilt.")
+MISS_TOKENS = _span("hooktrace.cache_miss.tokens", "model", "Tokens that were written again.")
+MISS_COST = _span("hooktrace.cache_miss.cost_usd", "model", "What they cost beyond a cache read.")
+
+TOOL_NAME = _span("gen_ai.tool.name", "tool", "The tool.")
+CALL_ID = _span("gen_ai.tool.call.id", "tool", "The API's id of the call.")
+TOOL_USE_ID = _span("tool_use_id", "tool", "The same.")
+EXECUTION_MS = _span("hooktrace.tool.execution_ms", "tool", "How long the tool ran.")
+WAIT_MS = _span("hooktrace.tool.wait_ms", "tool", "How long the call waited for a person.")
+MCP_SERVER = _span("hooktrace.mcp.server", "tool", "The server of an MCP tool.", group_by="mcp")
+WAIT_REASON = _span("hooktrace.wait.reason", "wait", "`permission` or `question`.")
+
+INPUT_MESSAGES = _span("gen_ai.input.messages", "turn agent", "The prompt, only with `capture.prompts`.")
+OUTPUT_MESSAGES = _span("gen_ai.output.messages", "turn agent", "The last reply, only with `capture.replies`.")
+CALL_ARGUMENTS = _span("gen_ai.tool.call.arguments", "tool", "Only with `capture.tool_input`.")
+CALL_RESULT = _span("gen_ai.tool.call.result", "tool", "Only with `capture.tool_output`.")
+
+ERROR_MESSAGE = _event("exception.message", "tool_failure stop_failure", "Only with `capture.errors`.")
+RETRY_ATTEMPT = _event("hooktrace.retry.attempt", "api_retry", "The number of the attempt that failed.")
+RETRY_DELAY_MS = _event("hooktrace.retry.delay_ms", "api_retry", "The pause before the next attempt.")
+INTERRUPT_REASON = _event("hooktrace.interrupt.reason", "interrupt", "As the client gave it.")
+COMPACTION_TRIGGER = _event("hooktrace.compaction.trigger", "compaction", "`auto` or `manual`.")
+COMPACTION_MS = _event("hooktrace.compaction.duration_ms", "compaction", "How long it took.")
+TOKENS_BEFORE = _event("hooktrace.compaction.tokens_before", "compaction", "The context's size before.")
+TOKENS_AFTER = _event("hooktrace.compaction.tokens_after", "compaction", "And after.")
+RECONCILE_CAUSE = _event("hooktrace.reconcile.cause", "reconciled", "`process_gone`, `rebooted` or `timeout`.")
+EVENT_FIELD = _event(
+    "hooktrace.event.{}",
+    "others",
+    "Enumerations such as `notification_type`, and names of models, commands and MCP servers.",
+)
