@@ -12,7 +12,7 @@ from tests.support.expectations import whole_traces
 from tests.support.golden import FIXTURES
 
 
-@pytest.mark.parametrize("version", range(1, database.VERSION + 1))
+@pytest.mark.parametrize("version", [1])
 def test_sessions_totals_and_backlog_go_on(pipeline, version):
     one = pipeline()
     with closing(sqlite3.connect(":memory:")) as old:

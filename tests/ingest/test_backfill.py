@@ -54,8 +54,8 @@ def test_forked_history_counts_once_in_either_order(pipeline, version, order):
     assert len(whole_traces(apart.spans())) == 2
 
 
-def test_fork_in_another_workers_lot_counts_once(machine, pipeline, monkeypatch):
-    monkeypatch.setattr(backfill, "LARGEST_LOT", 1)
+def test_fork_in_another_workers_batch_counts_once(machine, pipeline, monkeypatch):
+    monkeypatch.setattr(backfill, "LARGEST_BATCH", 1)
     one = pipeline()
     one.db.close()
     one.backfill(FIXTURES / "sessions/2.1.136/resume_fork_compact/projects")

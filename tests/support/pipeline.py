@@ -9,7 +9,7 @@ from pathlib import Path
 from hooktrace import config
 from hooktrace.demo.script import Step
 from hooktrace.home import Home
-from hooktrace.ingest import history
+from hooktrace.ingest import discovery
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
@@ -103,8 +103,8 @@ class Pipeline:
 
     def backfill(self, *paths, export=False):
         job = Backfill(self.home, self.config, set(), export, lambda _: None)
-        job.run(history.find(list(paths or [self.claude]), 0, 1 << 28))
-        return job.outcome
+        job.run(discovery.find(list(paths or [self.claude]), 0, 1 << 28))
+        return job.imported
 
     def sessions(self):
         """As `hooktrace show --json` gives them, oldest first."""

@@ -72,7 +72,7 @@ def test_hook_wired_twice_counts_once(pipeline):
     assert doubled.all_metrics() == once.all_metrics()
 
 
-def test_quick_identical_turns_of_an_older_client_are_not_taken_for_twins(trace_of):
+def test_quick_identical_turns_of_an_older_client_are_not_taken_for_duplicates(trace_of):
     session = Author().start()
     for _ in range(3):
         session.hook("UserPromptSubmit", prompt="again").hook("Stop", last_assistant_message="done")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from hooktrace import config
 from hooktrace.cli.terminal import print_json, say
-from hooktrace.daemon.control import Keeper
+from hooktrace.daemon.control import DaemonClient
 from hooktrace.daemon.flush import deliver
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, claude_folder
-from hooktrace.ingest import history
+from hooktrace.ingest import discovery
 from hooktrace.ingest.backfill import Backfill, size
 from hooktrace.ingest.policy import Policy
 from hooktrace.reports.period import Period
@@ -46,17 +46,17 @@ def backfill(arguments: Namespace) -> None:
     if arguments.export and not any(destination.traces for destination in settings.destinations.values()):
         raise HooktraceError("There is nowhere to export to. Run `hooktrace install --endpoint URL` first.")
     paths = [Path(path) for path in arguments.paths] or list(claude_folder().glob("projects"))
-    histories = history.find(paths, Period.parse(arguments.since).since, Policy.of(home, settings).longest_line)
+    histories = discovery.find(paths, Period.parse(arguments.since).since, Policy.of(home, settings).longest_line)
     home.create()
     # Hooks that still wait know more of their sessions than the transcripts do. And the daemon must
     # know its destinations before spans are queued, so that it sends while the rest is being read.
     if arguments.export or any(home.spool.iterdir()):
-        Keeper(home, 600).ask("reconcile")
+        DaemonClient(home, 600).ask("reconcile")
 
     with _progress_bar(sum(map(size, histories))) as advance:
-        job = Backfill(home, settings, history.running_sessions(claude_folder()), arguments.export, advance)
+        job = Backfill(home, settings, discovery.running_sessions(claude_folder()), arguments.export, advance)
         job.run(histories)
-    outcome = job.outcome
+    outcome = job.imported
     with closing(database.connect(home)) as db, transaction(db):
         series.add_drops(db, outcome.drops)
     if not arguments.json:

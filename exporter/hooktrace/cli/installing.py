@@ -70,7 +70,7 @@ def install(arguments: Namespace) -> None:
         say(f"Wired {wiring}.", f" The earlier file is {file.backup.name}." if file.save(settings) else "")
         # A daemon of an earlier installation gives way to this one's.
         if control.stop(home):
-            control.Keeper(home, 30).ask("reconcile")
+            control.DaemonClient(home, 30).ask("reconcile")
     if not version:
         say("No `claude` is on the PATH, so only the events that older clients know are wired.")
     _say_what_comes_next(home)

@@ -67,9 +67,9 @@ def stop(_: Namespace) -> None:
 
 def reconcile(arguments: Namespace) -> None:
     home = Home.from_environment()
-    orphans = _rehearse_reconcile(home)
+    orphans = _dry_run(home)
     if not arguments.dry_run and home.state.exists():
-        control.Keeper(home, PATIENCE).ask("reconcile")
+        control.DaemonClient(home, PATIENCE).ask("reconcile")
     if arguments.json:
         print_json({"dry_run": arguments.dry_run, "orphaned": orphans})
     else:
@@ -77,7 +77,7 @@ def reconcile(arguments: Namespace) -> None:
         print_lines([[f"{verb} {session_id} as orphaned."] for session_id in orphans] or [["No trace is orphaned."]])
 
 
-def _rehearse_reconcile(home: Home) -> list[str]:
+def _dry_run(home: Home) -> list[str]:
     from hooktrace import config
     from hooktrace.ingest.live import Live
     from hooktrace.ingest.policy import Policy
@@ -86,7 +86,7 @@ def _rehearse_reconcile(home: Home) -> list[str]:
         return []
     policy = Policy.of(home, config.load(home, {}))
     with closing(database.connect_to_read(home)) as db, transaction(db):
-        finished = Live(home, db, policy).rehearse(time.time_ns())
+        finished = Live(home, db, policy).dry_run(time.time_ns())
         db.rollback()
     return sorted(
         {session for session, span in finished if span.kind in ("session", "resume") and span.outcome == "orphaned"}
@@ -102,7 +102,7 @@ def ui(arguments: Namespace) -> None:
     settings = config.load(home, {})
     if not settings.web or settings.listen == "off":
         raise HooktraceError(f"The web view is turned off. See `web` and `listen` in {home.config_file}.")
-    control.Keeper(home, PATIENCE).ask("reconcile")
+    control.DaemonClient(home, PATIENCE).ask("reconcile")
     info = liveness.read_info(home)
     if not info.url:
         raise HooktraceError(

@@ -21,7 +21,7 @@ POLL_SECONDS = 0.02
 Request = Literal["flush", "reconcile", "stop"]
 
 
-class Keeper:
+class DaemonClient:
     """Keeps a daemon running while a command waits for it."""
 
     def __init__(self, home: Home, timeout: float) -> None:

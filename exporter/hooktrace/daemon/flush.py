@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from hooktrace.daemon.control import Keeper
+from hooktrace.daemon.control import DaemonClient
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database, outbox
@@ -11,27 +11,27 @@ from hooktrace.store.database import Database
 
 def flush(home: Home, timeout: float) -> None:
     """Returns once all that has happened so far is stored and delivered."""
-    keeper = Keeper(home, timeout)
-    keeper.ask("flush")
+    daemon = DaemonClient(home, timeout)
+    daemon.ask("flush")
     with closing(database.connect(home)) as db:
         head, as_of = outbox.head(db), database.get(db, "flushed_at", int, 0)
         while behind := outbox.behind(db, head, as_of):
-            if not keeper.wait():
+            if not daemon.wait():
                 raise _gave_up(db, behind)
 
 
 def deliver(home: Home, patience: float) -> None:
     """Returns once the spans that are queued now are delivered, however long that takes while they keep going out."""
-    keeper = Keeper(home, patience)
-    keeper.ask("reconcile")
+    daemon = DaemonClient(home, patience)
+    daemon.ask("reconcile")
     with closing(database.connect(home)) as db:
         head, reached = outbox.head(db), 0
         while behind := outbox.behind(db, head, 0):
-            if not keeper.wait():
+            if not daemon.wait():
                 earlier, reached = reached, sum(one.position for one in outbox.progress(db))
                 if reached == earlier or any(one.last_error for one in outbox.progress(db) if one.name in behind):
                     raise _gave_up(db, behind)
-                keeper = Keeper(home, patience)
+                daemon = DaemonClient(home, patience)
 
 
 def _gave_up(db: Database, behind: list[str]) -> HooktraceError:

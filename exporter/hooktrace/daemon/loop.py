@@ -30,7 +30,7 @@ from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.state import NEVER
 
 if TYPE_CHECKING:
-    from hooktrace.delivery.couriers import Couriers
+    from hooktrace.delivery.senders import Senders
 
 BUSY_POLL, IDLE_POLL, PAUSE_AFTER_ERROR = 0.05, 0.25, 2
 CHECK_EVERY, SWEEP_EVERY = 2 * SECOND, 300 * SECOND
@@ -49,7 +49,7 @@ class Daemon:
         self._notifier = Notifier(self._config.notify)
         self._server = Server(home, self._config)
         self._info = DaemonInfo(os.getpid(), hooktrace.__version__)
-        self._couriers: Couriers | None = None
+        self._senders: Senders | None = None
         self._is_stopping = False
         self._started_at = self._active_at = time.time_ns()
         self._checked_at = self._swept_at = self._looked_for = self._store_inode = 0
@@ -83,10 +83,10 @@ class Daemon:
         with transaction(db):
             outbox.register(db, self._config.destinations)
         if self._config.destinations:
-            from hooktrace.delivery.couriers import Couriers
+            from hooktrace.delivery.senders import Senders
 
-            self._couriers = Couriers(self._home, self._config, this)
-            stack.callback(self._couriers.stop)
+            self._senders = Senders(self._home, self._config, this)
+            stack.callback(self._senders.stop)
 
     def _work(self, db: Database) -> Exit:
         live = None
@@ -146,8 +146,8 @@ class Daemon:
         finished = live.step(now, flush)
         if finished is not None:
             self._active_at = now
-            if self._couriers:
-                self._couriers.wake()
+            if self._senders:
+                self._senders.wake()
         self._notifier.watch(live.sessions, finished or [], now)
 
     def _answer(self, db: Database, live: Live, kind: str, asked_at: int) -> bool:
@@ -163,8 +163,8 @@ class Daemon:
             if any(session.due != NEVER for session in live.sessions):
                 self._step(live, time.time_ns(), flush=True)
             database.put(db, "flushed_at", time.time_ns())
-        if self._couriers:
-            self._couriers.hurry()
+        if self._senders:
+            self._senders.hurry()
         return True
 
     def _check(self, db: Database, live: Live, now: int) -> Exit | None:
@@ -172,10 +172,10 @@ class Daemon:
         # Someone has deleted the store. The next hook starts a daemon with a new one.
         if not self._home.store.exists() or self._home.store.stat().st_ino != self._store_inode:
             return "stop"
-        if self._couriers:
-            self._couriers.raise_if_damaged()
+        if self._senders:
+            self._senders.raise_if_damaged()
             # Backfill queues spans from another process.
-            self._couriers.wake()
+            self._senders.wake()
         if abs(now - self._swept_at) >= SWEEP_EVERY:
             self._swept_at = now
             housekeeping.sweep(self._home, db, self._config.limits, now)

@@ -17,11 +17,11 @@ REMEMBERED = 4
 class Copies:
     """The first session to read a prompt or response claims it. The rows after a copy are copies too."""
 
-    def __init__(self, db: Database, session: Session, is_hopeful: bool) -> None:
-        """Copies come first in a file. A hopeful reader stops asking the store once it has met a response of the
+    def __init__(self, db: Database, session: Session, is_optimistic: bool) -> None:
+        """Copies come first in a file. An optimistic reader stops asking the store once it has met a response of the
         session's own, and so must expect a Conflict when it writes.
         """
-        self._is_hopeful = is_hopeful
+        self._is_optimistic = is_optimistic
         self._db, self._session, self._owner = db, session, stable_id(session.id)
         self._claims: dict[int, int] = {}
 
@@ -42,13 +42,18 @@ class Copies:
 
         if row.request_session_id and row.request_session_id != session.id:
             # Only responses carry the mark, so the prompt before this one was claimed in error.
-            if cursor.own and not cursor.copying and not session.accounted and not session.lane(first.agent).call:
+            if (
+                cursor.own
+                and not cursor.copying
+                and not session.accounted
+                and not session.conversation(first.agent).call
+            ):
                 self._claims.pop(stable_id(cursor.own[-1]), None)
             owner: int | None = 0
         else:
             claim = stable_id(key if len(key) >= SHORTEST_UNIQUE_ID else f"{key}/{first.at}")
             owner = self._claims.get(claim)
-            if owner is None and not (self._is_hopeful and session.accounted):
+            if owner is None and not (self._is_optimistic and session.accounted):
                 owner = changes.claim_owner(self._db, claim)
             if owner is None:
                 self._claims[claim] = self._owner

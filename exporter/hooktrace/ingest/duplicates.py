@@ -8,7 +8,7 @@ from hooktrace.tracing.spans import SECOND
 TURN_BOUNDARIES = ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd")
 
 
-class Twins(Struct):
+class Duplicates(Struct):
     """Checksums of the last second's payloads, by client."""
 
     recent: dict[tuple[int, int], int] = {}

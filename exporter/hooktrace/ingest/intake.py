@@ -12,7 +12,7 @@ from hooktrace.claude.hooks import Hook
 from hooktrace.config import MB
 from hooktrace.home import Home
 from hooktrace.ingest import spool
-from hooktrace.ingest.duplicates import Twins
+from hooktrace.ingest.duplicates import Duplicates
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.spool import Entry
 from hooktrace.ingest.tracker import FUTURE
@@ -32,7 +32,7 @@ class Consumed(msgspec.Struct):
     """Committed with a batch's results, because its files are removed only afterwards."""
 
     files: list[tuple[str, int]] = []
-    twins: Twins = msgspec.field(default_factory=Twins)
+    duplicates: Duplicates = msgspec.field(default_factory=Duplicates)
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Intake:
         if not (payload.session_id and payload.hook_event_name):
             batch.drops["malformed_payload"] += 1
             return
-        if self._consumed.twins.is_repeat(hook, checksum):
+        if self._consumed.duplicates.is_repeat(hook, checksum):
             return
         hooks = batch.sessions.get(payload.session_id) or batch.sessions.setdefault(payload.session_id, SessionHooks())
         hooks.creates_session |= not catalogue.describe(hook).passive
@@ -132,7 +132,7 @@ class Intake:
             self._removals.pop().result()
         if batch.files:
             self._consumed.files = [(entry.name, entry.at) for entry in batch.files]
-            self._consumed.twins.forget_before(batch.files[-1].at)
+            self._consumed.duplicates.forget_before(batch.files[-1].at)
             database.put(self._db, "consumed", self._consumed)
 
     def remove(self, batch: Batch) -> None:

@@ -80,7 +80,7 @@ class Live:
             self.look_for_orphans(now)
         return finished
 
-    def rehearse(self, now: int) -> list[tuple[str, Span]]:
+    def dry_run(self, now: int) -> list[tuple[str, Span]]:
         """What draining the spool and reconciling would finish. Call inside a transaction, and roll that back."""
         finished = self._store(self._intake.take(now, now), [], False)
         while self.has_backlog:

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class Tracker:
-    def __init__(self, db: Database, policy: Policy, saved: Saved, is_hopeful: bool = False) -> None:
+    def __init__(self, db: Database, policy: Policy, saved: Saved, is_optimistic: bool = False) -> None:
         self._db, self._policy, self.saved = db, policy, saved
         self.session = saved.session
         self.fold = Fold(self.session, policy.rules)
@@ -40,7 +40,7 @@ class Tracker:
         self.files: dict[str, str] = {}
         """Transcript paths by agent."""
         self.has_changed = False
-        self._copies = Copies(db, self.session, is_hopeful)
+        self._copies = Copies(db, self.session, is_optimistic)
         self._saved_cursors = changes.load_cursors(db, saved.key)
         self._cursors: dict[str, Cursor] = {}
 
@@ -106,9 +106,9 @@ class Tracker:
 
     def _part_with_dead_clients(self, started: seen.Started) -> None:
         """A client may have been killed and its session resumed before anyone looked."""
-        speaking = {started.client} | {hook[0].client for hook in self.hooks if isinstance(hook[0], seen.Heard)}
+        heard_from = {started.client} | {hook[0].client for hook in self.hooks if isinstance(hook[0], seen.Heard)}
         for attached in self.session.clients[:]:
-            if attached.client not in speaking and (cause := clients.check(attached)) in clients.DEAD:
+            if attached.client not in heard_from and (cause := clients.check(attached)) in clients.DEAD:
                 self.apply(seen.ClientGone(started.at, "", False, attached.client, cause))
 
     def take_change(self) -> tuple[Change, list[Span]]:

@@ -9,7 +9,7 @@ from genai_prices import Usage, calc_price
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
-from hooktrace.pricing.prices import History, Schedule
+from hooktrace.pricing.prices import DatedCards, Schedule
 from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.usage import PriceCard, Rates
 
@@ -32,17 +32,17 @@ def _card(model: ModelInfo, price: ModelPrice) -> PriceCard:
     return PriceCard(tiers, model.context_window or 0)
 
 
-def _history(model: ModelInfo, speed: str) -> History:
+def _dated_cards(model: ModelInfo, speed: str) -> DatedCards:
     def price_on(day: int) -> ModelPrice:
         return model.get_prices(FIRST_DAY + timedelta(day), price_context={"speed": speed})
 
-    history, current = [(0, _card(model, price_on(0)))], price_on(0)
+    cards, current = [(0, _card(model, price_on(0)))], price_on(0)
     for week in range(7, (datetime.now(UTC) - FIRST_DAY).days + 400, 7):
         if price_on(week) != current:
             day = next(day for day in range(week - 6, week + 1) if price_on(day) != current)
             current = price_on(week)
-            history.append((int((FIRST_DAY + timedelta(day)).timestamp()) * SECOND, _card(model, current)))
-    return history
+            cards.append((int((FIRST_DAY + timedelta(day)).timestamp()) * SECOND, _card(model, current)))
+    return cards
 
 
 def _find(name: str) -> ModelInfo | None:
@@ -56,7 +56,7 @@ def main(name: str) -> None:
     provider = get_snapshot().find_provider(None, "anthropic", None)
     models = {model.id: model for model in provider.models} | {name: _find(name)}
     schedules = {
-        key: Schedule(_history(model, "standard"), _history(model, "fast")) if model else None
+        key: Schedule(_dated_cards(model, "standard"), _dated_cards(model, "fast")) if model else None
         for key, model in models.items()
     }
     sys.stdout.buffer.write(msgspec.json.encode(schedules))

@@ -14,14 +14,14 @@ from hooktrace.config import Price
 from hooktrace.home import write_atomically
 from hooktrace.tracing.usage import PriceCard, Rates
 
-History = list[tuple[int, PriceCard]]
+DatedCards = list[tuple[int, PriceCard]]
 """Each card with the time from which it holds."""
 log = logging.getLogger(__name__)
 
 
 class Schedule(msgspec.Struct):
-    standard: History
-    fast: History
+    standard: DatedCards
+    fast: DatedCards
 
 
 class _Cache(msgspec.Struct):
@@ -46,8 +46,8 @@ def _from_setting(price: Price) -> Schedule:
         given(price.cache_write, 1.25),
         given(price.cache_write_1h, 2),
     )
-    history = [(0, PriceCard([(0, rates)]))]
-    return Schedule(history, history)
+    cards = [(0, PriceCard([(0, rates)]))]
+    return Schedule(cards, cards)
 
 
 class Prices:

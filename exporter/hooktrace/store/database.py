@@ -12,9 +12,10 @@ from msgspec import DecodeError, msgpack
 
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
+from hooktrace.store import migrations
 
 # Covers the tables and the blobs in them, the fold's saved state included.
-VERSION = 1
+VERSION = 2
 T = TypeVar("T")
 Database = sqlite3.Connection
 
@@ -50,6 +51,10 @@ def _prepare(db: Database, path: Path) -> Database:
             )
         if version == 0:
             _create(db)
+        elif version == 1:
+            with transaction(db):
+                if _version(db) == 1:
+                    migrations.from_format_1(db)
         db.execute("PRAGMA journal_mode = WAL")
         # The spool file goes after the commit, so the commit must be on disk.
         db.execute("PRAGMA synchronous = FULL")

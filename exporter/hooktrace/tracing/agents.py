@@ -18,7 +18,7 @@ def started(fold: Fold, seen: AgentStarted) -> None:
     run.type = seen.type or run.type
     if seen.hook and not run.in_hook and not run.done:
         run.in_hook = True
-        call = session.lane(run.agent).call
+        call = session.conversation(run.agent).call
         run.start = min(seen.at, call.start) if call else run.start if run.model_calls else seen.at
 
 
@@ -42,7 +42,7 @@ def linked(fold: Fold, seen: AgentLinked) -> None:
 def _name_late(fold: Fold, run: Run, agent_type: str) -> None:
     """An old transcript gives a subagent's type only with its result. Its work is then not yet written out."""
     run.type = agent_type
-    if call := fold.session.lane(run.agent).call:
+    if call := fold.session.conversation(run.agent).call:
         call.agent_type = agent_type
     inside = {run.id}
     # Backwards, because a wait is emitted before its tool call.

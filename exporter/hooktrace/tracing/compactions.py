@@ -5,7 +5,7 @@ from hooktrace.tracing import processes, runs
 from hooktrace.tracing.metrics import COMPACTIONS, Count
 from hooktrace.tracing.observations import Compacted, Compacting
 from hooktrace.tracing.spans import MILLISECOND, SECOND, Attributes, Event
-from hooktrace.tracing.state import GRACE, Compaction, Fold, Scope
+from hooktrace.tracing.state import GRACE, Compaction, Fold, OpenSpan
 from hooktrace.tracing.timeline import COMPACTION
 
 SAME_WITHIN = 5 * SECOND
@@ -46,8 +46,8 @@ def ended(fold: Fold, seen: Compacted) -> None:
         # A subagent's compaction fires its hooks without agent fields. Only the row's file tells.
         compaction.in_transcript, compaction.agent, compaction.end = True, seen.agent, compaction.end or seen.at
         compaction.tokens_before, compaction.tokens_after = seen.tokens_before, seen.tokens_after
-        lane = session.lane(seen.agent)
-        lane.ready_at = max(lane.ready_at, seen.at)
+        conversation = session.conversation(seen.agent)
+        conversation.ready_at = max(conversation.ready_at, seen.at)
     compaction.due = session.remind(seen.at + GRACE)
 
 
@@ -72,10 +72,10 @@ def finish(fold: Fold, compaction: Compaction) -> None:
     if compaction.agent:
         attributes[attr.AGENT_ID] = compaction.agent
     turn = session.open_turn
-    scope: Scope | None = session.open_process
+    open_span: OpenSpan | None = session.open_process
     if turn and turn.start <= compaction.end <= (turn.end or compaction.end):
         runs.spend(session, compaction.agent, COMPACTION, compaction.start, compaction.end)
-        scope = turn
-    if scope:
-        fold.note(scope, Event("compaction", compaction.end, attributes), essential=True)
+        open_span = turn
+    if open_span:
+        fold.note(open_span, Event("compaction", compaction.end, attributes), essential=True)
     fold.count(compaction.end, Count(COMPACTIONS.name, (compaction.trigger,)))

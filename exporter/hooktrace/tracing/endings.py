@@ -55,7 +55,7 @@ def stop_refused(fold: Fold, seen: StopRefused) -> None:
     if run := _current_run(fold, seen):
         runs.reopen(fold, run)
         run.awaits_model, run.last = True, max(run.last, seen.at)
-        fold.session.lane(seen.agent).ready_at = seen.at
+        fold.session.conversation(seen.agent).ready_at = seen.at
 
 
 def stop_confirmed(fold: Fold, seen: StopConfirmed) -> None:
@@ -137,7 +137,7 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
         cut_short = has_work_open(fold, run) or at >= session.live_since
         run.end, run.outcome = (max(at, run.last), if_cut_short) if cut_short else (run.last, "ok")
     run.end = max(run.end, run.start)
-    models.finish_call(fold, session.lane(run.agent))
+    models.finish_call(fold, session.conversation(run.agent))
     tools.finish_all(fold, run.agent, run.end, run.outcome)
     attributes = run.attributes | run.totals()
     if run.outcome == "error":
@@ -145,7 +145,7 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
         if run.failure and run.failure.status:
             attributes[attr.HTTP_STATUS] = run.failure.status
     runs.demote_failure(fold, run, essential=True)
-    del session.lanes[run.agent]
+    del session.conversations[run.agent]
     if run.agent:
         attributes[attr.AGENT_ID] = run.agent
     else:

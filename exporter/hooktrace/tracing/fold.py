@@ -86,9 +86,9 @@ def _expire(fold: Fold, now: int) -> None:
     for call in list(session.tools.values()):
         if is_due(call.due):
             tools.finish(fold, call)
-    for lane in session.lanes.values():
-        if lane.call and is_due(lane.call.due):
-            models.finish_call(fold, lane)
+    for conversation in session.conversations.values():
+        if conversation.call and is_due(conversation.call.due):
+            models.finish_call(fold, conversation)
     for compaction in session.compactions[:]:
         if is_due(compaction.due):
             compactions.finish(fold, compaction)

@@ -25,7 +25,7 @@ REMEMBERED_WHEN_CLOSED = 32
 
 def heard(fold: Fold, seen: Heard) -> None:
     session = fold.session
-    session.speaker, session.traceparent = seen.client, seen.traceparent
+    session.hook_client, session.traceparent = seen.client, seen.traceparent
     if session.live_since == NEVER:
         session.live_since = seen.at
     if seen.tags != session.origin.tags or not session.origin.project:
@@ -35,7 +35,7 @@ def heard(fold: Fold, seen: Heard) -> None:
         session.context_window = seen.context_window or session.context_window
     process = session.open_process
     if process and not (process.end and process.due != NEVER):
-        processes.attach_speaker(session, seen.at)
+        processes.attach_hook_client(session, seen.at)
 
 
 def started(fold: Fold, seen: Started) -> None:
@@ -53,7 +53,7 @@ def started(fold: Fold, seen: Started) -> None:
         # An older client's fork reports a resume of its parent, and then works under another id.
         # So a resume is a span only once it does something.
         session.resuming_since = 0 if session.open_process else seen.at
-        processes.attach_speaker(session, seen.at)
+        processes.attach_hook_client(session, seen.at)
     elif not (session.process and session.process.done and seen.at <= session.process.end):
         processes.ensure_open(fold, seen.at).attributes[attr.SESSION_SOURCE] = seen.source
 
@@ -114,14 +114,14 @@ def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
         endings.finish(fold, turn, end, open_work)
     for agent in {call.agent: None for call in session.tools.values()}:
         tools.finish_all(fold, agent, end, open_work)
-    for lane in session.lanes.values():
-        models.finish_call(fold, lane)
+    for conversation in session.conversations.values():
+        models.finish_call(fold, conversation)
     compactions.finish_ended(fold)
     if process:
         models.emit_remainder(fold, process, end)
         processes.finish(fold, process, end, outcome)
-    session.clients, session.speaker, session.resuming_since, session.due = [], None, 0, NEVER
-    session.lanes, session.links, session.compactions, session.previous_turn = {}, {}, [], None
+    session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
+    session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None
     session.forget_all_but(REMEMBERED_WHEN_CLOSED)
 
 
@@ -141,7 +141,7 @@ def copied(fold: Fold, seen: Copied) -> None:
     turn, process = session.open_turn, session.open_process
     if not turn or not process or seen.agent or turn.in_hook or turn.end:
         return
-    if turn.model_calls or turn.tool_calls or session.lane("").call or session.tools or session.agents:
+    if turn.model_calls or turn.tool_calls or session.conversation("").call or session.tools or session.agents:
         return
     if session.past_agents or turn.events:
         return
@@ -154,5 +154,5 @@ def copied(fold: Fold, seen: Copied) -> None:
 def noted(fold: Fold, seen: Noted) -> None:
     session = fold.session
     run = session.open_run(seen.agent)
-    if scope := run if run and not run.end else session.open_process:
-        fold.note(scope, Event(seen.name, seen.at, seen.attributes))
+    if open_span := run if run and not run.end else session.open_process:
+        fold.note(open_span, Event(seen.name, seen.at, seen.attributes))

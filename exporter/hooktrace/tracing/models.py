@@ -5,28 +5,28 @@ from hooktrace.tracing import runs
 from hooktrace.tracing.metrics import RETRIES, Count
 from hooktrace.tracing.observations import Reported, Requested, Responded, Retried
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Span
-from hooktrace.tracing.state import GRACE, Fold, Lane, ModelCall, Process, Run, Session
+from hooktrace.tracing.state import GRACE, Conversation, Fold, ModelCall, Process, Run, Session
 from hooktrace.tracing.timeline import MODEL, RETRY
 from hooktrace.tracing.usage import Usage
 
 
 def requested(fold: Fold, seen: Requested) -> None:
     session = fold.session
-    lane = session.lane(seen.agent)
+    conversation = session.conversation(seen.agent)
     if seen.model and not seen.agent:
         session.model = seen.model
     # The request's row may be written after its response's.
-    if lane.call and lane.call.response.ref == seen.ref:
-        lane.call.start = min(lane.call.end, max(lane.call.start, seen.at))
+    if conversation.call and conversation.call.response.ref == seen.ref:
+        conversation.call.start = min(conversation.call.end, max(conversation.call.start, seen.at))
     else:
-        lane.request_ref, lane.request_at = seen.ref, seen.at
+        conversation.request_ref, conversation.request_at = seen.ref, seen.at
 
 
 def take_response(fold: Fold, seen: Responded) -> Run | None:
     """Returns the run that the response belongs to, unless it was counted before."""
     session = fold.session
-    lane = session.lane(seen.agent)
-    call = lane.call
+    conversation = session.conversation(seen.agent)
+    call = conversation.call
     if call and call.response.id == seen.id:
         # Every row repeats the usage, and early ones may hold a smaller output count.
         if seen.usage.output >= call.response.usage.output:
@@ -36,14 +36,14 @@ def take_response(fold: Fold, seen: Responded) -> Run | None:
         return runs.working_run(fold, seen)
     if seen.id in session.finished:
         return None
-    finish_call(fold, lane)
+    finish_call(fold, conversation)
     run = runs.working_run(fold, seen)
-    start = lane.request_at if seen.ref and lane.request_ref == seen.ref else lane.ready_at
-    start = min(seen.at, max(start, lane.retry_until, run.start))
-    lane.call = ModelCall(seen, run.trace, run.id, run.label, start, seen.at)
-    lane.retry_at = lane.retry_until = 0
+    start = conversation.request_at if seen.ref and conversation.request_ref == seen.ref else conversation.ready_at
+    start = min(seen.at, max(start, conversation.retry_until, run.start))
+    conversation.call = ModelCall(seen, run.trace, run.id, run.label, start, seen.at)
+    conversation.retry_at = conversation.retry_until = 0
     if run.done:
-        lane.call.due = session.remind(session.last + GRACE)
+        conversation.call.due = session.remind(session.last + GRACE)
     if not seen.agent:
         session.model = seen.model
     return run
@@ -55,7 +55,7 @@ def retried(fold: Fold, seen: Retried) -> None:
     if key in session.finished:
         return
     session.remember(key)
-    run, lane = runs.working_run(fold, seen), session.lane(seen.agent)
+    run, conversation = runs.working_run(fold, seen), session.conversation(seen.agent)
     attributes: Attributes = {
         attr.RETRY_ATTEMPT: seen.attempt,
         attr.RETRY_DELAY_MS: seen.delay // MILLISECOND,
@@ -64,22 +64,22 @@ def retried(fold: Fold, seen: Retried) -> None:
         attributes[attr.HTTP_STATUS] = seen.status
     if not run.done:
         fold.note(run, Event("api_retry", seen.at, attributes))
-        began = max(lane.ready_at, lane.request_at, lane.retry_until) or seen.at
+        began = max(conversation.ready_at, conversation.request_at, conversation.retry_until) or seen.at
         runs.spend(session, seen.agent, RETRY, min(began, seen.at), seen.at + seen.delay)
         run.awaits_model = True
-        lane.retry_at, lane.retry_until = lane.retry_at or seen.at, seen.at + seen.delay
+        conversation.retry_at, conversation.retry_until = conversation.retry_at or seen.at, seen.at + seen.delay
     # Counted now, not with the turn, because retries are the early warning.
     fold.count(seen.at, Count(RETRIES.name, (session.model or "unknown", str(seen.status or "none"))))
 
 
-def finish_call(fold: Fold, lane: Lane) -> None:
-    call, lane.call = lane.call, None
+def finish_call(fold: Fold, conversation: Conversation) -> None:
+    call, conversation.call = conversation.call, None
     if not call:
         return
     session, response = fold.session, call.response
     session.remember(response.id)
-    if call.end > lane.ready_at:
-        lane.ready_at = call.end
+    if call.end > conversation.ready_at:
+        conversation.ready_at = call.end
     runs.spend(session, response.agent, MODEL, call.start, call.end)
     attributes: Attributes = {attr.RESPONSE_ID: response.id}
     if response.request_id:
@@ -113,13 +113,13 @@ def _emit(fold: Fold, call: ModelCall, key: str, model: str, usage: Usage, attri
             if card:
                 attributes[attr.MISS_COST] = rates.rebuild_cost(tokens, usage)
     (session.accounted.get(model) or session.accounted.setdefault(model, Usage())).add(usage)
-    for scope in fold.open_scopes(response.agent, call.parent):
-        scope.usage.add(usage)
-        scope.model_calls += is_response
+    for open_span in fold.open_ancestors(response.agent, call.parent):
+        open_span.usage.add(usage)
+        open_span.model_calls += is_response
         if cost is None:
-            scope.unpriced_calls += 1
+            open_span.unpriced_calls += 1
         else:
-            scope.cost += cost
+            open_span.cost += cost
     fold.emit(
         Span(
             kind="model",

@@ -21,9 +21,14 @@ def activity(session: Session) -> Activity | None:
             return Activity("waiting", wait.start, call.name, wait.reason)
         if call.name in QUESTION_TOOLS:
             return Activity("waiting", call.start, call.name, "question")
-    for agent, lane in session.lanes.items():
-        if lane.retry_at and (run := session.open_run(agent)) and not run.end and run.last <= lane.retry_until:
-            return Activity("retrying", lane.retry_at)
+    for agent, conversation in session.conversations.items():
+        if (
+            conversation.retry_at
+            and (run := session.open_run(agent))
+            and not run.end
+            and run.last <= conversation.retry_until
+        ):
+            return Activity("retrying", conversation.retry_at)
     if running:
         call = max(running, key=lambda call: call.start)
         return Activity("tool", call.approved_at or call.start, call.name)

@@ -10,14 +10,14 @@ TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f
 MAX_CLIENTS = 4
 
 
-def attach_speaker(session: Session, at: int) -> None:
-    if not session.speaker:
+def attach_hook_client(session: Session, at: int) -> None:
+    if not session.hook_client:
         return
     for attached in session.clients:
-        if attached.client == session.speaker:
+        if attached.client == session.hook_client:
             attached.last = at
             return
-    session.clients = [*session.clients[1 - MAX_CLIENTS :], Attached(session.speaker, at, at)]
+    session.clients = [*session.clients[1 - MAX_CLIENTS :], Attached(session.hook_client, at, at)]
 
 
 def ensure_open(fold: Fold, at: int) -> Process:
@@ -26,7 +26,7 @@ def ensure_open(fold: Fold, at: int) -> Process:
         return process
     start, resumed = min(at, session.resuming_since or at), bool(session.process or session.resuming_since)
     session.resuming_since = 0
-    attach_speaker(session, at)
+    attach_hook_client(session, at)
     if not session.process:
         process = _open_root(fold, start, "")
     elif _trace_is_full(fold, start):

@@ -105,6 +105,6 @@ def spend(session: Session, agent: str, phase: int, start: int, end: int) -> Non
     timeline = turn.timeline
     timeline.intervals.append((start, end, phase))
     if len(timeline.intervals) % MAX_INTERVALS == 0:
-        call = session.lane("").call
+        call = session.conversation("").call
         unfinished = [tool.start for tool in session.tools.values() if not tool.agent]
         timeline.settle(turn.start, min(start, call.start if call else start, turn.end or start, *unfinished))

@@ -19,7 +19,7 @@ MAX_EVENTS = 256
 MAX_REMEMBERED = 4096
 
 
-class Scope(Struct, kw_only=True, omit_defaults=True):
+class OpenSpan(Struct, kw_only=True, omit_defaults=True):
     """An unfinished span that has children."""
 
     trace: str
@@ -47,7 +47,7 @@ class Scope(Struct, kw_only=True, omit_defaults=True):
         return totals
 
 
-class Process(Scope, kw_only=True):
+class Process(OpenSpan, kw_only=True):
     """A `session` or `resume` span."""
 
     links: list[tuple[str, int]] = []
@@ -64,7 +64,7 @@ class Failure(Struct):
     content: Content | None = None
 
 
-class Run(Scope, kw_only=True):
+class Run(OpenSpan, kw_only=True):
     """A turn or a subagent: both call the model and tools until they stop."""
 
     agent: str = ""
@@ -138,7 +138,7 @@ class ModelCall(Struct):
     due: int = NEVER
 
 
-class Lane(Struct, omit_defaults=True):
+class Conversation(Struct, omit_defaults=True):
     """The requests of one transcript file, which follow one another."""
 
     call: ModelCall | None = None
@@ -184,7 +184,7 @@ class Session(Struct, omit_defaults=True):
     due: int = NEVER
 
     clients: list[Attached] = []
-    speaker: Client | None = None
+    hook_client: Client | None = None
     resuming_since: int = 0
     process: Process | None = None
     root: tuple[str, int] = ("", 0)
@@ -198,7 +198,7 @@ class Session(Struct, omit_defaults=True):
     agents: dict[str, Run] = {}
     past_agents: dict[str, Run] = {}
     links: dict[str, AgentLink] = {}
-    lanes: dict[str, Lane] = {}
+    conversations: dict[str, Conversation] = {}
     tools: dict[str, ToolCall] = {}
     compactions: list[Compaction] = []
     last_compaction: Compaction | None = None
@@ -229,8 +229,8 @@ class Session(Struct, omit_defaults=True):
     def open_run(self, agent: str) -> Run | None:
         return self.agents.get(agent) if agent else self.open_turn
 
-    def lane(self, agent: str) -> Lane:
-        return self.lanes.get(agent) or self.lanes.setdefault(agent, Lane())
+    def conversation(self, agent: str) -> Conversation:
+        return self.conversations.get(agent) or self.conversations.setdefault(agent, Conversation())
 
     def span_id(self, key: str) -> int:
         return stable_id(f"{self.id}/{key}")
@@ -276,20 +276,20 @@ class Fold:
         if at >= self.session.live_since:
             self.counts.append(count)
 
-    def note(self, scope: Scope, event: Event, essential: bool = False) -> None:
-        if essential or len(scope.events) < MAX_EVENTS:
-            scope.events.append(event)
+    def note(self, open_span: OpenSpan, event: Event, essential: bool = False) -> None:
+        if essential or len(open_span.events) < MAX_EVENTS:
+            open_span.events.append(event)
         else:
             self.count(event.at, Count(DROPPED.name, ("span_events",)))
 
-    def open_scopes(self, agent: str, parent: int) -> list[Scope]:
+    def open_ancestors(self, agent: str, parent: int) -> list[OpenSpan]:
         """The unfinished spans whose totals include a child of `parent`."""
         session = self.session
-        scopes: list[Scope] = [process] if (process := session.open_process) else []
+        ancestors: list[OpenSpan] = [process] if (process := session.open_process) else []
         turn = session.open_turn
         if run := session.agents.get(agent):
-            scopes.append(run)
+            ancestors.append(run)
             parent = run.parent
         if turn and turn.id == parent:
-            scopes.append(turn)
-        return scopes
+            ancestors.append(turn)
+        return ancestors

@@ -34,9 +34,9 @@ def started(fold: Fold, seen: ToolStarted) -> None:
 def ended(fold: Fold, seen: ToolEnded) -> None:
     session = fold.session
     if not seen.hook:
-        lane = session.lane(seen.agent)
-        if seen.at > lane.ready_at:
-            lane.ready_at = seen.at
+        conversation = session.conversation(seen.agent)
+        if seen.at > conversation.ready_at:
+            conversation.ready_at = seen.at
     call = session.tools.get(seen.id)
     if not call:
         return
@@ -128,8 +128,8 @@ def finish(fold: Fold, call: ToolCall) -> None:
                 "tool_failure", call.end, {attr.ERROR_TYPE: error_type}, {"errors": error_text} if error_text else None
             )
         ]
-    for scope in fold.open_scopes(call.agent, call.parent):
-        scope.tool_calls += 1
+    for open_span in fold.open_ancestors(call.agent, call.parent):
+        open_span.tool_calls += 1
     fold.emit(
         Span(
             kind="tool",

@@ -14,7 +14,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
     session = fold.session
     if seen.agent:
         run = runs.working_run(fold, seen)
-        session.lane(seen.agent).ready_at = seen.at
+        session.conversation(seen.agent).ready_at = seen.at
         if seen.content and not run.done:
             run.content = seen.content | run.content
         return
@@ -29,7 +29,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
             finish(fold, turn)
         turn = runs.open_turn(fold, seen.at, seen.prompt_id)
     if seen.hook:
-        if not turn.in_hook and not (turn.model_calls or turn.end or session.lane("").call):
+        if not turn.in_hook and not (turn.model_calls or turn.end or session.conversation("").call):
             turn.start = turn.last = seen.at
         turn.in_hook = True
     else:

@@ -13,7 +13,7 @@ from hooktrace.claude.decoding import decode
 from hooktrace.errors import HooktraceError
 
 
-class History(NamedTuple):
+class SessionFiles(NamedTuple):
     began: float
     session_id: str
     files: dict[str, str]
@@ -36,9 +36,9 @@ def _transcripts_under(path: Path) -> Iterator[str]:
         yield from (f"{parent}/{name}" for name in names if name.endswith(".jsonl"))
 
 
-def find(paths: list[Path], since: int, longest_line: int) -> list[History]:
+def find(paths: list[Path], since: int, longest_line: int) -> list[SessionFiles]:
     """Oldest first, so that a session comes before the forks that copy its rows."""
-    found: dict[str, History] = {}
+    found: dict[str, SessionFiles] = {}
     beside: list[tuple[str, str, str]] = []
     for path in sorted({file for root in paths for file in _transcripts_under(root.absolute())}):
         row = transcript_files.first_row(path, longest_line)
@@ -55,17 +55,17 @@ def find(paths: list[Path], since: int, longest_line: int) -> list[History]:
         session_id = name if len(name) == len(row.session_id) == 36 else row.session_id
         other = found.get(session_id)
         if not other or transcript_files.size_of(other.files[""]) < transcript_files.size_of(path):
-            found[session_id] = History(
+            found[session_id] = SessionFiles(
                 row.timestamp.timestamp(), session_id, {"": path} | transcript_files.agent_files(path)
             )
     for session_id, agent, path in beside:
-        found.setdefault(session_id, History(0, session_id, {})).files[agent] = path
-    recent = [history for history in found.values() if not since or _last_written(history) >= since]
-    return sorted(recent, key=lambda history: history[:2])
+        found.setdefault(session_id, SessionFiles(0, session_id, {})).files[agent] = path
+    recent = [session for session in found.values() if not since or _last_written(session) >= since]
+    return sorted(recent, key=lambda session: session[:2])
 
 
-def _last_written(history: History) -> int:
-    return max(Path(path).stat().st_mtime_ns for path in history.files.values())
+def _last_written(session: SessionFiles) -> int:
+    return max(Path(path).stat().st_mtime_ns for path in session.files.values())
 
 
 def running_sessions(claude_folder: Path) -> set[str]:

@@ -18,7 +18,7 @@ from hooktrace.store import database
 log = logging.getLogger(__name__)
 
 
-class Courier(threading.Thread):
+class SenderThread(threading.Thread):
     def __init__(self, home: Home, sender: SpanSender | MetricSender) -> None:
         super().__init__(daemon=True)
         self._home, self.sender = home, sender
@@ -42,7 +42,7 @@ class Courier(threading.Thread):
                 self.alarm.clear()
 
 
-class Couriers:
+class Senders:
     def __init__(self, home: Home, config: Config, instance: Instance) -> None:
         resource = resource_attributes(config, instance)
         spans = SpanEncoder(resource, config.capture.classes)
@@ -54,32 +54,32 @@ class Couriers:
             if destination.metrics:
                 interval = config.metrics_interval_seconds
                 senders.append(MetricSender(name, Connection(destination), metrics, home, interval, destination.traces))
-        self._couriers = [Courier(home, sender) for sender in senders]
-        for courier in self._couriers:
-            courier.start()
+        self._threads = [SenderThread(home, sender) for sender in senders]
+        for thread in self._threads:
+            thread.start()
 
     def wake(self) -> None:
-        for courier in self._couriers:
-            if isinstance(courier.sender, SpanSender):
-                courier.alarm.set()
+        for thread in self._threads:
+            if isinstance(thread.sender, SpanSender):
+                thread.alarm.set()
 
     def hurry(self) -> None:
-        for courier in self._couriers:
-            courier.sender.backoff.hurry()
-            if isinstance(courier.sender, MetricSender):
-                courier.sender.wanted_as_of = time.time_ns()
-            courier.alarm.set()
+        for thread in self._threads:
+            thread.sender.backoff.hurry()
+            if isinstance(thread.sender, MetricSender):
+                thread.sender.wanted_as_of = time.time_ns()
+            thread.alarm.set()
 
     def raise_if_damaged(self) -> None:
-        for courier in self._couriers:
-            if courier.damage:
-                raise courier.damage
+        for thread in self._threads:
+            if thread.damage:
+                raise thread.damage
 
     def stop(self) -> None:
         """A request that is under way gets a moment to finish, so that it need not be repeated."""
         deadline = time.monotonic() + 2
-        for courier in self._couriers:
-            courier.is_stopping = True
-            courier.alarm.set()
-        for courier in self._couriers:
-            courier.join(max(0, deadline - time.monotonic()))
+        for thread in self._threads:
+            thread.is_stopping = True
+            thread.alarm.set()
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
