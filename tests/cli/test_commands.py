@@ -1,5 +1,6 @@
 import json
 import os
+import pkgutil
 import pty
 import re
 import shlex
@@ -7,11 +8,10 @@ import subprocess
 
 import pytest
 
-from hooktrace.cli.arguments import GROUPS, parser
-from hooktrace.reports.usage import GROUPINGS
+from hooktrace.cli import commands
+from hooktrace.cli.arguments import load_command
+from hooktrace.cli.dispatch import COMMANDS
 from tests.support.author import Author
-
-COMMANDS = re.findall(r"^    (\w+)", parser().format_help(), re.MULTILINE)
 
 
 def on_a_terminal(machine, *arguments, **env):
@@ -31,14 +31,20 @@ def on_a_terminal(machine, *arguments, **env):
 
 
 def test_every_command_has_help_with_an_example_that_parses(capsys):
-    assert len(COMMANDS) == 16
+    assert set(COMMANDS) == {module.name for module in pkgutil.iter_modules(commands.__path__)}
     for command in COMMANDS:
         with pytest.raises(SystemExit):
-            parser().parse_args([command, "--help"])
+            load_command(command, ["--help"])
         example = shlex.split(capsys.readouterr().out.partition("example:")[2])
         assert example[:2] == ["hooktrace", command]
-        parser().parse_args(example[1:])
-    assert sorted(GROUPS) == sorted(GROUPINGS)
+        load_command(command, example[2:])
+
+
+def test_help_lists_the_commands_without_importing_any(machine):
+    result = machine.run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert re.findall(r"^    (\w+)", result.stdout, re.MULTILINE) == list(COMMANDS)
+    assert "hooktrace.cli.dispatch" in result.stderr
+    assert "hooktrace.cli.commands" not in result.stderr
 
 
 def test_reading_commands_work_before_anything_is_stored_and_create_nothing(machine):

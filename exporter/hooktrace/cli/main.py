@@ -2,17 +2,16 @@
 
 import os
 import sys
-from importlib import import_module
 
-from hooktrace.cli.arguments import parser
+from hooktrace.cli.arguments import choose_command, load_command
 from hooktrace.errors import HooktraceError
 
 
 def main() -> int:
-    arguments = parser().parse_args()
-    module, function = arguments.run.split(":")
+    name, words = choose_command(sys.argv[1:])
     try:
-        code: int | None = getattr(import_module(f"hooktrace.cli.{module}"), function)(arguments)
+        command, arguments = load_command(name, words)
+        code = command.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130

@@ -1,13 +1,14 @@
-"""`report`."""
+"""`hooktrace report`."""
 
 import csv
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from msgspec.structs import astuple
 
+from hooktrace.cli import options
 from hooktrace.cli.terminal import Piece, print_json, print_lines, printable, say, table
 from hooktrace.home import Home
 from hooktrace.reports.period import Period
@@ -16,6 +17,7 @@ from hooktrace.reports.units import counted, dollars, duration, quantity
 from hooktrace.reports.usage import GROUPINGS, Totals
 from hooktrace.store import database
 
+EXAMPLE = "hooktrace report --by project --since 7d"
 Lines = Iterator[list[Piece]]
 PHASE_NAMES = {"tool": "tools", "user": "waiting for you", "retry": "retries"}
 WASTE_SHOWN, EPISODES_SHOWN, CONSUMERS_SHOWN = 8, 5, 3
@@ -34,7 +36,16 @@ COLUMNS: list[tuple[str, str, Callable[[Totals], str]]] = [
 ]
 
 
-def report(arguments: Namespace) -> None:
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--by", choices=GROUPINGS, default="day", help="what a row is (day)")
+    parser.add_argument("--since", metavar="TIME", help=f"{options.TIME} (all that is stored)")
+    parser.add_argument("--until", metavar="TIME", help="likewise; a day is included whole")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--csv", action="store_true", help="print the rows as CSV")
+
+
+def run(arguments: Namespace) -> None:
     period = Period.parse(arguments.since, arguments.until)
     with closing(database.connect_to_read(Home.from_environment())) as db:
         result = build(db, arguments.by, period)

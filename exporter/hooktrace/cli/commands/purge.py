@@ -1,9 +1,10 @@
-"""`purge`."""
+"""`hooktrace purge`."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
+from hooktrace.cli import options
 from hooktrace.cli.terminal import say
 from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
@@ -13,17 +14,17 @@ from hooktrace.reports.units import counted
 from hooktrace.store import database, retention, sessions
 from hooktrace.store.database import transaction
 
-
-def _confirm(what: str, arguments: Namespace) -> None:
-    if arguments.yes:
-        return
-    if not sys.stdin.isatty():
-        raise HooktraceError(f"This would delete {what}. Add --yes to do so.")
-    if input(f"Delete {what}? [y/N] ").strip().lower() not in ("y", "yes"):
-        raise HooktraceError("Nothing was deleted.")
+EXAMPLE = "hooktrace purge --before 90d --yes"
 
 
-def purge(arguments: Namespace) -> None:
+def add_options(parser: ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--before", metavar="TIME", help=f"only sessions that ended earlier: {options.TIME}")
+    which.add_argument("--session", metavar="ID", help="only this session")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+
+
+def run(arguments: Namespace) -> None:
     home = Home.from_environment()
     if arguments.before is None and arguments.session is None:
         _confirm("all stored sessions, totals, unsent spans, unprocessed events and logs", arguments)
@@ -45,3 +46,12 @@ def purge(arguments: Namespace) -> None:
         # Deleted rows stay in the file and its journal until both are rewritten.
         db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     say(f"Deleted {counted(len(chosen), 'session')} with {counted(spans, 'span')}.")
+
+
+def _confirm(what: str, arguments: Namespace) -> None:
+    if arguments.yes:
+        return
+    if not sys.stdin.isatty():
+        raise HooktraceError(f"This would delete {what}. Add --yes to do so.")
+    if input(f"Delete {what}? [y/N] ").strip().lower() not in ("y", "yes"):
+        raise HooktraceError("Nothing was deleted.")

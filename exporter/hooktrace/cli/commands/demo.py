@@ -1,17 +1,18 @@
-"""`demo`."""
+"""`hooktrace demo`."""
 
 import os
 import tempfile
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from random import Random
 
 from hooktrace import config, demo
+from hooktrace.cli import options
+from hooktrace.cli.commands.show import print_trace
 from hooktrace.cli.terminal import say
-from hooktrace.cli.viewing import print_trace
 from hooktrace.daemon import control
 from hooktrace.daemon.flush import flush
 from hooktrace.demo.invention import invent_stream
@@ -22,6 +23,7 @@ from hooktrace.reports.units import counted, duration
 from hooktrace.setup import configuration, hooks
 from hooktrace.store import database, sessions
 
+EXAMPLE = "hooktrace demo"
 RECORDINGS = {
     "parallel_tools": "Tools in parallel, two of which fail",
     "background_subagent": "A background subagent that outlives its turn",
@@ -30,6 +32,18 @@ RECORDINGS = {
     "killed": "A client that is killed in a tool call",
 }
 SETTINGS: config.Table = {"listen": "off", "environment": "demo", "resource": {"hooktrace.demo": True}}
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--endpoint", metavar="URL", help="send a stream of made-up sessions to this backend instead")
+    parser.add_argument("--minutes", type=options.positive, default=3, help="how long that stream runs (3)")
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.endpoint is None:
+        _show_recordings()
+    else:
+        _send_stream(arguments.endpoint, arguments.minutes * 60)
 
 
 @contextmanager
@@ -52,13 +66,6 @@ def _play(home: Home, scripts: list[Script]) -> None:
         home.state / "claude",
         {"HOME": str(home.state), "PATH": os.environ.get("PATH", os.defpath)},
     )
-
-
-def demo_command(arguments: Namespace) -> None:
-    if arguments.endpoint is None:
-        _show_recordings()
-    else:
-        _send_stream(arguments.endpoint, arguments.minutes * 60)
 
 
 def _show_recordings() -> None:

@@ -1,12 +1,13 @@
-"""`backfill`."""
+"""`hooktrace backfill`."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hooktrace import config
+from hooktrace.cli import options
 from hooktrace.cli.terminal import print_json, say
 from hooktrace.daemon.control import DaemonClient
 from hooktrace.daemon.flush import deliver
@@ -21,26 +22,19 @@ from hooktrace.store import database, series
 from hooktrace.store.database import transaction
 from hooktrace.tracing.metrics import DROP_REASONS
 
+EXAMPLE = "hooktrace backfill --since 30d"
 # With --export, how long a destination may take no span before the command gives up waiting.
-PATIENCE = 30
+TIMEOUT_SECONDS = 30
 
 
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
-    columns = ("Reading transcripts", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    # No refresh thread, because the workers are forked.
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda read: bar.update(task, advance=read, refresh=True)
+def add_options(parser: ArgumentParser) -> None:
+    options.add_json(parser)
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="folders or files (Claude Code's own)")
+    parser.add_argument("--since", metavar="TIME", help=f"only sessions written to since then: {options.TIME}")
+    parser.add_argument("--export", action="store_true", help="also send their spans, with their true times")
 
 
-def backfill(arguments: Namespace) -> None:
+def run(arguments: Namespace) -> None:
     home = Home.from_environment()
     settings = config.load(home, {})
     if arguments.export and not any(destination.traces for destination in settings.destinations.values()):
@@ -70,7 +64,7 @@ def backfill(arguments: Namespace) -> None:
         for reason, count in outcome.drops.items():
             say((f"Skipped {count:,}: {DROP_REASONS[reason]}", "yellow"))
     if arguments.export:
-        deliver(home, PATIENCE)
+        deliver(home, TIMEOUT_SECONDS)
     if arguments.json:
         counts = {
             "found": len(histories),
@@ -81,3 +75,18 @@ def backfill(arguments: Namespace) -> None:
         print_json(counts | {"dropped": dict(outcome.drops)})
     elif arguments.export:
         say(f"Sent {counted(outcome.queued, 'span')}.")
+
+
+@contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+    columns = ("Reading transcripts", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    # No refresh thread, because the workers are forked.
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda read: bar.update(task, advance=read, refresh=True)

@@ -1,0 +1,1 @@
+"""One module for each command, with its options. `dispatch.py` lists them."""

@@ -1,0 +1,100 @@
+"""`hooktrace install`."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from hooktrace import config
+from hooktrace.claude.catalogue import SAFE_VERSION, Version, wired_events
+from hooktrace.cli import options
+from hooktrace.cli.terminal import print_json, say
+from hooktrace.daemon import control
+from hooktrace.errors import HooktraceError
+from hooktrace.home import Home, claude_folder, write_atomically
+from hooktrace.reports.units import counted
+from hooktrace.setup import client, configuration, hooks, settings_file
+from hooktrace.setup.settings_file import SettingsFile
+
+EXAMPLE = "hooktrace install --endpoint http://localhost:4318"
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--endpoint", metavar="URL", help="an OTLP backend; without one, sessions stay on this machine")
+    parser.add_argument("--protocol", choices=("http/protobuf", "grpc"), help="how to send (http/protobuf)")
+    parser.add_argument("--header", action="append", default=[], metavar="NAME=VALUE", help="send it with each request")
+    parser.add_argument("--team", help="label spans and metrics with this team")
+    parser.add_argument("--environment", help="and with this environment, such as ci")
+    options.add_scope(parser)
+    parser.add_argument("--print", action="store_true", help="only print a block for managed settings, for every user")
+    parser.add_argument("--client-version", metavar="X.Y.Z", help="wire for this Claude Code, not the one on the PATH")
+
+
+def run(arguments: Namespace) -> None:
+    wanted, version = _wanted_configuration(arguments), _client_version(arguments)
+    events = wired_events(version or SAFE_VERSION)
+    if not events:
+        raise HooktraceError("This Claude Code is older than 2.0.72. Upgrade it first.")
+    if arguments.print:
+        print_json(hooks.wire({}, events, hooks.command(None)))
+        return
+    home, file = Home.from_environment(), SettingsFile(settings_file.path_of(arguments.scope))
+    settings, text = file.wired(events, hooks.command(home)), configuration.updated(home, wanted)
+    wiring = f"{counted(len(events), 'event')} in {file.path}"
+    configures = text != config.read_text(home.config_file)
+    if arguments.dry_run:
+        say(f"Would wire {wiring} to:" if settings != file.settings else f"Already wired: {wiring}, to:")
+        say(f"  {hooks.command(home)}")
+        say(f"Would write {home.config_file}." if configures else f"{home.config_file} would stay as it is.")
+        return
+
+    home.create()
+    if configures:
+        write_atomically(home.config_file, text.encode())
+    if settings == file.settings:
+        say(f"Already wired: {wiring}.")
+    else:
+        say(f"Wired {wiring}.", f" The earlier file is {file.backup.name}." if file.save(settings) else "")
+        # A daemon of an earlier installation gives way to this one's.
+        if control.stop(home):
+            control.DaemonClient(home, 30).ask("reconcile")
+    if not version:
+        say("No `claude` is on the PATH, so only the events that older clients know are wired.")
+    _say_what_comes_next(home)
+
+
+def _client_version(arguments: Namespace) -> Version | None:
+    if arguments.client_version is None:
+        # Managed settings reach machines with other clients than this one.
+        return None if arguments.print else client.installed_version()
+    if version := client.parse_version(arguments.client_version):
+        return version
+    raise HooktraceError(f"{arguments.client_version!r} is not a version such as 2.1.358.")
+
+
+def _wanted_configuration(arguments: Namespace) -> config.Table:
+    labels = {name: value for name in ("team", "environment") if (value := getattr(arguments, name)) is not None}
+    if arguments.scope != "user" or arguments.print:
+        if arguments.endpoint is not None or arguments.protocol or arguments.header or labels:
+            place = (
+                f"For every user, set it in {config.SYSTEM_FILE}." if arguments.print else "Set it with --scope user."
+            )
+            raise HooktraceError(f"One configuration serves all of a user's projects. {place}")
+        return {}
+    if not all("=" in header for header in arguments.header):
+        raise HooktraceError("--header takes NAME=VALUE.")
+    headers = dict(header.split("=", 1) for header in arguments.header)
+    wanted = configuration.wanted(os.environ, arguments.endpoint, arguments.protocol, headers)
+    if (headers or arguments.protocol or arguments.endpoint is not None) and "destinations" not in wanted:
+        raise HooktraceError("Give the backend's URL with --endpoint.")
+    return wanted | labels
+
+
+def _say_what_comes_next(home: Home) -> None:
+    destinations = config.load(home, {}).destinations
+    for destination in destinations.values():
+        signals = " and ".join(signal for signal in ("traces", "metrics") if getattr(destination, signal))
+        say(f"Sending {signals or 'nothing'} to {destination.address} ({destination.protocol}).")
+    if not destinations:
+        say("No endpoint is set, so sessions stay on this machine.")
+    say("Start Claude Code, then try `hooktrace show` or `hooktrace ui`.")
+    if next(claude_folder().glob("projects/*/*.jsonl"), None):
+        say("You have earlier sessions: `hooktrace backfill` imports them.")

@@ -1,0 +1,30 @@
+"""Options and value types that several commands share."""
+
+from argparse import ArgumentParser
+
+TIME = "7d, 12h, today, 2027-01-02 or 2027-01-02T09:30"
+
+
+def positive(text: str) -> float:
+    if not 0 < (number := float(text)) < float("inf"):
+        raise ValueError
+    return number
+
+
+def count(text: str) -> int:
+    if not 0 < (number := int(text)) < 2**31:
+        raise ValueError
+    return number
+
+
+# argparse words its errors as "invalid <name> value".
+positive.__name__, count.__name__ = "positive number", "positive whole number"
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_scope(parser: ArgumentParser) -> None:
+    parser.add_argument("--scope", choices=("user", "project", "local"), default="user", help="whose settings (user)")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
