@@ -26,7 +26,7 @@ MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 
 def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIApplication:
     # A request's path is only ever a key here, never part of a file's name.
-    files = {f"/{file.name}": file for file in STATIC.iterdir() if file.suffix in MEDIA_TYPES}
+    files = {f"/{file.relative_to(STATIC)}": file for file in STATIC.rglob("*") if file.suffix in MEDIA_TYPES}
     files["/"] = STATIC / "index.html"
 
     def metrics(request: Request) -> Response:

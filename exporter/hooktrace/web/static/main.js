@@ -1,16 +1,16 @@
 // Opens the page that the address names, and keeps the frame around it up to date.
 
-import { connection } from "./daemon.js";
-import { h, set, setText, show } from "./dom.js";
-import { onFeed, startFeed } from "./feed.js";
-import { historyPage } from "./history.js";
-import { livePage } from "./live.js";
-import { reportPage } from "./report.js";
-import { currentRoute, link } from "./route.js";
-import { sessionPage } from "./session.js";
-import { setTitle } from "./title.js";
-import { keepToken, takeToken, token } from "./token.js";
-import { notice } from "./widgets.js";
+import { historyPage } from "./history/page.js";
+import { livePage } from "./live/page.js";
+import { reportPage } from "./report/page.js";
+import { sessionPage } from "./session/page.js";
+import { connection } from "./shared/daemon.js";
+import { h, set, setText, show } from "./shared/dom.js";
+import { onFeed, startFeed } from "./shared/feed.js";
+import { currentRoute, link } from "./shared/route.js";
+import { setTitle } from "./shared/title.js";
+import { keepToken, takeToken, token } from "./shared/token.js";
+import { notice } from "./shared/widgets.js";
 
 const PAGES = new Map([
   ["live", ["Live", livePage]],

@@ -1,11 +1,11 @@
 // The report's figures: the totals, and the groups as a chart and a table.
 
+import { h, show } from "../shared/dom.js";
+import { capitalised, costOf, counted, day, duration, percent, quantity, tokensOf, whole } from "../shared/format.js";
+import { sessionLink } from "../shared/route.js";
+import { choice, figure, shortened, table } from "../shared/widgets.js";
 import { dayChart, legend, measuredBar, noonOf } from "./charts.js";
-import { h, show } from "./dom.js";
-import { capitalised, costOf, counted, day, duration, percent, quantity, tokensOf, whole } from "./format.js";
 import { amount, MEASURES } from "./measures.js";
-import { sessionLink } from "./route.js";
-import { choice, figure, shortened, table } from "./widgets.js";
 
 const [DAYS_SHOWN, GROUPS_SHOWN] = [5, 10];
 const failures = (count) => (count ? h("span.bad", `${whole(count)} failed`) : "none failed");

@@ -1,6 +1,6 @@
 // A session's spans as a tree, read from the rows of waterfall.py. Parents come before their children.
 
-import { now } from "./feed.js";
+import { now } from "../shared/feed.js";
 
 export const isFailure = (span) => span.outcome === "error" || span.outcome === "orphaned";
 const isProcess = (span) => span.kind === "session" || span.kind === "resume";

@@ -1,11 +1,11 @@
 // The History page: search and filter the stored sessions.
 
-import { attempt, get, latestOnly } from "./daemon.js";
-import { h, set, setText, show } from "./dom.js";
-import { counted, whole } from "./format.js";
-import { link, remember } from "./route.js";
-import { sessionTable } from "./session-table.js";
-import { loading, menu, notice, optionsOf, pageHead, searchBox } from "./widgets.js";
+import { attempt, get, latestOnly } from "../shared/daemon.js";
+import { h, set, setText, show } from "../shared/dom.js";
+import { counted, whole } from "../shared/format.js";
+import { link, remember } from "../shared/route.js";
+import { sessionTable } from "../shared/session-table.js";
+import { loading, menu, notice, optionsOf, pageHead, searchBox } from "../shared/widgets.js";
 
 const OUTCOMES = [
   ["", "Any state"],

@@ -1,10 +1,10 @@
 // What explains the report's figures: where the time went, the waste and the rate limits.
 
+import { h, withCode } from "../shared/dom.js";
+import { counted, dollars, duration, moment, percent, quantity } from "../shared/format.js";
+import { sessionLink } from "../shared/route.js";
+import { shortened } from "../shared/widgets.js";
 import { stack } from "./charts.js";
-import { h, withCode } from "./dom.js";
-import { counted, dollars, duration, moment, percent, quantity } from "./format.js";
-import { sessionLink } from "./route.js";
-import { shortened } from "./widgets.js";
 
 const [WASTE_SHOWN, EPISODES_SHOWN, CONSUMERS_SHOWN] = [4, 3, 4];
 const PHASES = {

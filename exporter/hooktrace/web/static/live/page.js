@@ -1,12 +1,12 @@
 // The Live page: what each open session is doing now.
 
-import { doing, statePill, toneOf } from "./activity.js";
-import { h, keepingFocus, set, setText, show } from "./dom.js";
-import { now, onFeed } from "./feed.js";
-import { costOf, counted, quantity, stopwatch, tokensOf } from "./format.js";
-import { link, sessionLink } from "./route.js";
-import { projectOf, sessionTable } from "./session-table.js";
-import { loading, notice, pageHead } from "./widgets.js";
+import { doing, statePill, toneOf } from "../shared/activity.js";
+import { h, keepingFocus, set, setText, show } from "../shared/dom.js";
+import { now, onFeed } from "../shared/feed.js";
+import { costOf, counted, quantity, stopwatch, tokensOf } from "../shared/format.js";
+import { link, sessionLink } from "../shared/route.js";
+import { projectOf, sessionTable } from "../shared/session-table.js";
+import { loading, notice, pageHead } from "../shared/widgets.js";
 
 // Working sessions keep their places, or they would trade them at every tool call.
 const GROUPS = [

@@ -1,11 +1,11 @@
 // The Report page: choose a period and a grouping.
 
-import { attempt, get, latestOnly } from "./daemon.js";
-import { h, set, show } from "./dom.js";
+import { attempt, get, latestOnly } from "../shared/daemon.js";
+import { h, set, show } from "../shared/dom.js";
+import { remember } from "../shared/route.js";
+import { choice, loading, menu, notice, pageHead } from "../shared/widgets.js";
 import { rateLimits, timeSpent, waste } from "./findings.js";
-import { remember } from "./route.js";
 import { totals, usage } from "./usage.js";
-import { choice, loading, menu, notice, pageHead } from "./widgets.js";
 
 const PERIODS = [["today", "Today"], ["7d", "7 days"], ["30d", "30 days"], ["90d", "90 days"], ["all", "All"]];
 const GROUPINGS = ["day", "project", "model", "session", "agent", "tool", "branch"].map((by) => [by, `By ${by}`]);

@@ -1,7 +1,7 @@
 // The cells of one row of the waterfall.
 
-import { h } from "./dom.js";
-import { clock, dollars, duration, quantity, roundDuration, roundTimeStep, words } from "./format.js";
+import { h } from "../shared/dom.js";
+import { clock, dollars, duration, quantity, roundDuration, roundTimeStep, words } from "../shared/format.js";
 import { endOf, isFailure, toneOf } from "./spans.js";
 import { turnScale } from "./timescale.js";
 

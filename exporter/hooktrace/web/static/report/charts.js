@@ -1,7 +1,7 @@
 // Bars and columns. Each chart has a table beside it with the same figures, for keyboards and screen readers.
 
-import { h } from "./dom.js";
-import { day, shortDay } from "./format.js";
+import { h } from "../shared/dom.js";
+import { day, shortDay } from "../shared/format.js";
 import { amount } from "./measures.js";
 
 const GRID_STEPS = 4;

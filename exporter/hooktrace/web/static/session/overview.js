@@ -1,7 +1,7 @@
 // The whole session in one strip, with the stretch that the waterfall shows. A click goes to that time.
 
-import { h, set, setText, svg } from "./dom.js";
-import { clock, duration, moment } from "./format.js";
+import { h, set, setText, svg } from "../shared/dom.js";
+import { clock, duration, moment } from "../shared/format.js";
 import { endOf, toneOf } from "./spans.js";
 import { sessionScale } from "./timescale.js";
 

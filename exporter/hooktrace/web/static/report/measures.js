@@ -1,6 +1,6 @@
 // What a chart can show of a group. Each measure is a stack of parts, and belongs to a topic of the report.
 
-import { dollars, duration, quantity, roundDuration, roundStep, roundTimeStep, whole } from "./format.js";
+import { dollars, duration, quantity, roundDuration, roundStep, roundTimeStep, whole } from "../shared/format.js";
 
 const part = (label, tone, of) => ({ label, tone, of });
 

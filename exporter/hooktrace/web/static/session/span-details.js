@@ -1,11 +1,11 @@
 // The panel beside the waterfall: all that is known of the selected span.
 
-import { attempt, get, latestOnly } from "./daemon.js";
-import { h, setText, show, withCode } from "./dom.js";
-import { capitalised, clock, duration, quantity, whole, words } from "./format.js";
+import { attempt, get, latestOnly } from "../shared/daemon.js";
+import { h, setText, show, withCode } from "../shared/dom.js";
+import { capitalised, clock, duration, quantity, whole, words } from "../shared/format.js";
+import { figure, pill } from "../shared/widgets.js";
 import { costOfSpan, outcomeTone } from "./span-row.js";
 import { endOf, isFailure, KINDS } from "./spans.js";
-import { figure, pill } from "./widgets.js";
 
 // A held arrow key passes over many spans.
 const SETTLE_MS = 60;

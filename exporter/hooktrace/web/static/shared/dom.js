@@ -39,8 +39,8 @@ export function keepingFocus(container, change) {
   const wasInside = container !== focused && container.contains(focused);
   change();
   if (!wasInside || document.activeElement === focused) return;
-  const twin = focused.href && [...container.querySelectorAll("a")].find((link) => link.href === focused.href);
-  (focused.isConnected ? focused : twin)?.focus({ preventScroll: true });
+  const sameLink = focused.href && [...container.querySelectorAll("a")].find((link) => link.href === focused.href);
+  (focused.isConnected ? focused : sameLink)?.focus({ preventScroll: true });
 }
 
 export function setText(element, text) {

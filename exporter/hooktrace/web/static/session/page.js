@@ -1,17 +1,17 @@
 // A session's page: its totals, its waterfall and the selected span.
 
-import { doing, statePill } from "./activity.js";
-import { get, poll } from "./daemon.js";
-import { h, set, setText, show } from "./dom.js";
-import { LIVE_MS, now } from "./feed.js";
-import { costOf, counted, duration, moment, quantity, stopwatch, whole } from "./format.js";
-import { link, remember } from "./route.js";
-import { projectOf } from "./session-table.js";
+import { doing, statePill } from "../shared/activity.js";
+import { get, poll } from "../shared/daemon.js";
+import { h, set, setText, show } from "../shared/dom.js";
+import { LIVE_MS, now } from "../shared/feed.js";
+import { costOf, counted, duration, moment, quantity, stopwatch, whole } from "../shared/format.js";
+import { link, remember } from "../shared/route.js";
+import { projectOf } from "../shared/session-table.js";
+import { setTitle } from "../shared/title.js";
+import { choice, figure, loading, notice, searchBox } from "../shared/widgets.js";
 import { SpanDetails } from "./span-details.js";
 import { isFailure, readSpans } from "./spans.js";
-import { setTitle } from "./title.js";
 import { Waterfall } from "./waterfall.js";
-import { choice, figure, loading, notice, searchBox } from "./widgets.js";
 
 // A session that has ended can still be resumed.
 const ENDED_MS = 1000;

@@ -1,7 +1,7 @@
 // The tree of spans. Only the rows in view exist as elements, so its size does not matter.
 
-import { h, set, show } from "./dom.js";
-import { clock } from "./format.js";
+import { h, set, show } from "../shared/dom.js";
+import { clock } from "../shared/format.js";
 import { Overview } from "./overview.js";
 import { cells } from "./span-row.js";
 import { endOf, listed } from "./spans.js";
