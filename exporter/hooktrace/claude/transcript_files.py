@@ -31,6 +31,10 @@ class Cursor(Struct, array_like=True, gc=False):
     """The rows here are ones that were counted before."""
     own: tuple[str, ...] = ()
     """The last few claims, since the rows of two responses can alternate."""
+    checksum: int = 0
+    """Of the bytes before the offset, to tell whether this is still the same file."""
+    read_until: int = 0
+    """While a rewritten file is read again: the time of the last row that was read before."""
 
 
 Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str]

@@ -35,9 +35,14 @@ class Copies:
             key = first.id
         elif isinstance(first, CLAIMED_BY_UUID):
             key = row.uuid or f"{session.id}/{first.agent}/{first.at}"
+        elif cursor.copying and type(first) is not seen.Reported:
+            return observations if 0 < cursor.read_until < first.at else []
         else:
-            return [] if cursor.copying and type(first) is not seen.Reported else observations
+            return observations
         if key in cursor.own:
+            # A response that was half read when its file was rewritten has more rows to come.
+            if cursor.copying and 0 < cursor.read_until < first.at:
+                cursor.copying = False
             return [] if cursor.copying else observations
 
         if row.request_session_id and row.request_session_id != session.id:
@@ -58,8 +63,12 @@ class Copies:
             if owner is None:
                 self._claims[claim] = self._owner
         # What happens while a session's hooks run is its own, whoever else has the same id.
-        cursor.copying = owner is not None and (owner == self._owner or first.at < session.live_since)
+        cursor.copying = owner is not None and (
+            owner == self._owner or first.at < session.live_since or first.at <= cursor.read_until
+        )
         if not cursor.copying:
+            if first.at > cursor.read_until:
+                cursor.read_until = 0
             cursor.own = (*cursor.own[1 - REMEMBERED :], key)
             return observations
         return [] if owner == self._owner else [seen.Copied(first.at, first.agent, False)]

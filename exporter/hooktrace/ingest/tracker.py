@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from msgspec import msgpack
 
-from hooktrace.claude import transcript_files
+from hooktrace.claude import rewrites, transcript_files
 from hooktrace.claude.transcript_files import Cursor, Item
 from hooktrace.faults import place_of
 from hooktrace.ingest.copies import Copies
@@ -43,6 +43,7 @@ class Tracker:
         self._copies = Copies(db, self.session, is_optimistic)
         self._saved_cursors = changes.load_cursors(db, saved.key)
         self._cursors: dict[str, Cursor] = {}
+        self._checked: dict[str, rewrites.Version] = {}
 
     def cursor(self, agent: str) -> Cursor:
         if agent not in self._cursors:
@@ -51,10 +52,13 @@ class Tracker:
         return self._cursors[agent]
 
     def unread_bytes(self, agent: str) -> int:
-        size, cursor = transcript_files.size_of(self.files[agent]), self.cursor(agent)
-        if 0 <= size < cursor.offset:
-            # The file was written anew. Claims keep what it repeats from counting twice.
-            cursor.offset = 0
+        path, cursor = self.files[agent], self.cursor(agent)
+        version = rewrites.version_of(path)
+        size = version[0]
+        if size >= 0 and self._checked.get(agent) != version:
+            self._checked[agent] = version
+            if cursor.offset and rewrites.was_rewritten(path, size, cursor):
+                rewrites.rewind(cursor)
         return max(0, size - cursor.offset)
 
     def apply(self, observation: seen.Observation) -> None:
@@ -68,12 +72,19 @@ class Tracker:
 
     def advance(self, horizon: int = NEVER) -> bool:
         """Fold what happened up to `horizon`. False means that there is more, once this change is written."""
+        unread = [agent for agent in self.files if not self.session.excluded and self.unread_bytes(agent)]
+        offsets = {agent: self.cursor(agent).offset for agent in unread}
+        is_done = self._fold_until(horizon, unread)
+        for agent, offset in offsets.items():
+            if (cursor := self.cursor(agent)).offset != offset:
+                cursor.checksum = rewrites.checksum(self.files[agent], cursor.offset)
+        return is_done
+
+    def _fold_until(self, horizon: int, agents: list[str]) -> bool:
         spans, sift, apply_one = self.fold.spans, self._copies.sift, self.apply
         privacy, longest = self._policy.privacy, self._policy.longest_line
         streams = [
-            transcript_files.read(path, agent, self.cursor(agent), privacy, longest)
-            for agent, path in self.files.items()
-            if not self.session.excluded and self.unread_bytes(agent)
+            transcript_files.read(self.files[agent], agent, self.cursor(agent), privacy, longest) for agent in agents
         ]
         if self.hooks:
             streams.insert(0, self._hook_items())
@@ -85,7 +96,7 @@ class Tracker:
                 if len(spans) >= SPANS_PER_CHANGE:
                     return False
                 cursor.offset, cursor.at, self.has_changed = offset, at, True
-                if lost:
+                if lost and not (cursor.copying and at <= cursor.read_until):
                     self.drops[lost] += 1
                 if row and observations:
                     observations = sift(observations, row, cursor)
@@ -113,7 +124,9 @@ class Tracker:
 
     def take_change(self) -> tuple[Change, list[Span]]:
         spans = changes.unseen(self._db, self.saved.key, self.fold.spans)
-        encoded = {agent: msgpack.encode(cursor) for agent, cursor in self._cursors.items() if cursor.offset}
+        encoded = {
+            agent: msgpack.encode(cursor) for agent, cursor in self._cursors.items() if cursor.offset or cursor.copying
+        }
         moved = {agent: blob for agent, blob in encoded.items() if blob != self._saved_cursors.get(agent)}
         change = changes.prepare(self.saved, spans, list(moved.items()), self._copies.take_claims())
         self._saved_cursors |= moved
