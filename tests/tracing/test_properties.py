@@ -8,15 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import msgpack
 
-from hooktrace.claude import catalogue
-from hooktrace.claude.hooks import Hook
-from hooktrace.claude.payloads import PAYLOAD
-from hooktrace.claude.rows import ROW
-from hooktrace.claude.transcript import MEANINGS
-from hooktrace.config import Capture, Exclude
 from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.demo.script import load_recording
-from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.fold import apply
 from hooktrace.tracing.increments import increments, phase_seconds
@@ -24,8 +17,8 @@ from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.state import Fold, Rules, Session
 from hooktrace.tracing.timeline import PRECEDENCE, Timeline
 from tests.support.golden import FIXTURES
+from tests.support.observations import CLIENT, observe
 
-CLIENT = seen.Client(7)
 START = 1_800_000_000 * SECOND
 SOURCES = [*sorted(FIXTURES.glob("sessions/*/*")), *range(8)]
 
@@ -37,14 +30,7 @@ def observations_of(source):
         script = invent_session(Random(source), START, Plan(turns=3, failures=trouble))
     else:
         script = load_recording(source)
-    privacy, found = Privacy(Capture(), Exclude()), []
-    for step in script:
-        if not step.file:
-            found += catalogue.observe(Hook(step.at, PAYLOAD.decode(step.line(FIXTURES)), CLIENT), privacy)
-        elif (row := ROW.decode(step.line(FIXTURES))).type in MEANINGS:
-            agent = step.file.partition("/agent-")[2].removesuffix(".jsonl")
-            found += MEANINGS[row.type](row, step.at, agent, privacy)
-    return found
+    return observe(script)
 
 
 def mangle(observations, random):
@@ -71,12 +57,15 @@ def test_any_disorder_gives_whole_traces(source):
     for seed in range(60):
         random = Random(seed)
         fold = Fold(Session("s"), Rules(trace_spans=random.choice((4, 2500))))
+        as_emitted = []
         for observation in mangle(observations_of(source), random):
             apply(fold, observation)
+            as_emitted += map(msgpack.encode, fold.spans[len(as_emitted) :])
             if random.random() < 0.05:
                 fold.session = msgpack.decode(msgpack.encode(fold.session), type=Session)
         apply(fold, seen.TranscriptEnded(fold.session.last, "", False))
         assert not fold.session.is_open, seed
+        assert as_emitted == [msgpack.encode(span) for span in fold.spans[: len(as_emitted)]], seed
 
         assert len({span.id for span in fold.spans}) == len(fold.spans), seed
         places = {(span.trace, span.id) for span in fold.spans}

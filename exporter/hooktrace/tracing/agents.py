@@ -1,13 +1,14 @@
 """`agent` spans, and the search for the tool call that started each."""
 
+from msgspec.structs import replace
+
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import endings, runs
-from hooktrace.tracing.observations import AgentLinked, AgentStarted, Stopped
+from hooktrace.tracing import models, phases, runs, tools
+from hooktrace.tracing.observations import AgentLinked, AgentStarted
 from hooktrace.tracing.spans import SECOND, Outcome
 from hooktrace.tracing.state import AgentLink, Fold, Run, Session, ToolCall
 
 AGENT_TOOLS = ("Agent", "Task")
-STOP_GRACE = 2 * SECOND
 MAX_PAST_AGENTS = 32
 MAX_LINKS = 1024
 
@@ -15,8 +16,9 @@ MAX_LINKS = 1024
 def started(fold: Fold, seen: AgentStarted) -> None:
     session = fold.session
     run = runs.working_run(fold, seen)
-    run.type = seen.type or run.type
-    if seen.hook and not run.in_hook and not run.done:
+    if seen.type:
+        _name(fold, run, seen.type)
+    if seen.hook and not run.in_hook and not run.is_finished:
         run.in_hook = True
         call = session.conversation(run.agent).call
         run.start = min(seen.at, call.start) if call else run.start if run.model_calls else seen.at
@@ -36,27 +38,23 @@ def linked(fold: Fold, seen: AgentLinked) -> None:
         link.trace = session.root[0] if session.finished.get(seen.call_id) else ""
     link.type, link.background = link.type or seen.type, link.background or seen.background
     if (run := session.agents.get(seen.child)) and link.type and not run.type:
-        _name_late(fold, run, link.type)
+        _name(fold, run, link.type)
 
 
-def _name_late(fold: Fold, run: Run, agent_type: str) -> None:
-    """An old transcript gives a subagent's type only with its result. Its work is then not yet written out."""
+def _name(fold: Fold, run: Run, agent_type: str) -> None:
+    session = fold.session
     run.type = agent_type
-    if call := fold.session.conversation(run.agent).call:
-        call.agent_type = agent_type
-    inside = {run.id}
-    # Backwards, because a wait is emitted before its tool call.
-    for span in reversed(fold.spans):
-        if span.parent in inside and span.kind != "agent":
-            span.agent = agent_type
-            inside.add(span.id)
+    if (conversation := session.conversations.get(run.agent)) and conversation.call:
+        conversation.call.agent_type = agent_type
+    for call in session.tools.values():
+        if call.agent == run.agent:
+            call.agent_type = agent_type
+    _release_held(fold, run)
 
 
-def stopped(fold: Fold, seen: Stopped) -> None:
-    endings.stopped(fold, seen)
-    # No row confirms a subagent's stop, and the turn that waits for it should not close first.
-    if seen.agent and (run := fold.session.agents.get(seen.agent)) and run.end:
-        run.due = fold.session.remind(seen.at + STOP_GRACE)
+def _release_held(fold: Fold, run: Run) -> None:
+    fold.spans += [replace(span, agent=run.label) for span in run.held]
+    run.held = []
 
 
 def _unclaimed_calls(session: Session, run: Run) -> list[ToolCall]:
@@ -73,12 +71,13 @@ def expire(fold: Fold, run: Run) -> None:
     link = session.links.get(run.agent)
     # On older clients only the call's result names its agent, and that comes after the agent's stop.
     if not (link and link.call_id) and run.due < run.end + 60 * SECOND and _unclaimed_calls(session, run):
-        run.due = session.remind(run.due + SECOND)
+        phases.set_deadline(session, run, run.due + SECOND)
     else:
         finish(fold, run, run.end, "ok")
 
 
 def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
+    """Emits a subagent and all that is open inside it. One that has not ended by itself ends `at`."""
     session = fold.session
     link = session.links.get(run.agent) or AgentLink("", "", False)
     if not link.call_id and (calls := _unclaimed_calls(session, run)):
@@ -87,10 +86,13 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
     trace_of_call = call.trace if call and call.name else link.trace
     if link.background:
         run.attributes[attr.BACKGROUND] = True
-    endings.finish(fold, run, at, if_cut_short)
-    # Totals find their turn through `run.parent`, so only the finished span points to the call.
-    if trace_of_call == run.trace:
-        fold.spans[-1].parent = session.span_id(link.call_id)
+    runs.cut_off(session, run, at, if_cut_short)
+    models.finish_call(fold, session.conversation(run.agent))
+    tools.finish_all(fold, run.agent, run.end, run.outcome)
+    _release_held(fold, run)
+    # `run.parent` stays the turn, because that is how the turn's totals find their subagents.
+    parent = session.span_id(link.call_id) if trace_of_call == run.trace else run.parent
+    runs.emit(fold, run, parent, {attr.AGENT_ID: run.agent})
     del session.agents[run.agent]
     session.links.pop(run.agent, None)
     session.past_agents.pop(run.agent, None)
@@ -100,7 +102,7 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
         parent=run.parent,
         start=run.start,
         end=run.end,
-        done=True,
+        phase="finished",
         agent=run.agent,
         type=run.type,
     )

@@ -16,7 +16,7 @@ def began(fold: Fold, seen: Compacting) -> None:
     processes.ensure_open(fold, seen.at)
     pending = fold.session.compactions
     pending.append(Compaction(seen.trigger, seen.at))
-    # A compaction that was cancelled never ends.
+    # A cancelled compaction has no end, so these could pile up.
     if len(pending) > MAX_PENDING and not pending[0].end:
         del pending[0]
 
@@ -43,7 +43,7 @@ def ended(fold: Fold, seen: Compacted) -> None:
     if seen.hook:
         compaction.in_hook, compaction.end = True, seen.at
     else:
-        # A subagent's compaction fires its hooks without agent fields. Only the row's file tells.
+        # A subagent's compaction fires its hooks without agent fields. Only the file of its row names it.
         compaction.in_transcript, compaction.agent, compaction.end = True, seen.agent, compaction.end or seen.at
         compaction.tokens_before, compaction.tokens_after = seen.tokens_before, seen.tokens_after
         conversation = session.conversation(seen.agent)

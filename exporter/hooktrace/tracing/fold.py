@@ -10,7 +10,7 @@ Two rules hold for any sequence of observations, however incomplete or disordere
 from collections.abc import Callable
 from typing import Any
 
-from hooktrace.tracing import agents, compactions, endings, lifecycle, models, tools, turns, waits
+from hooktrace.tracing import agents, clients, compactions, failures, models, sessions, stops, tools, turns, waits
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.state import NEVER, Fold
 
@@ -18,21 +18,21 @@ Handler = Callable[[Fold, Any], None]
 
 # What the client did. These move the session's "last observation".
 ACTIVITY: dict[type, Handler] = {
-    seen.Started: lifecycle.started,
-    seen.Ended: lifecycle.ended,
-    seen.Noted: lifecycle.noted,
+    seen.Started: clients.started,
+    seen.Ended: clients.ended,
+    seen.Noted: sessions.noted,
     seen.Prompted: turns.prompted,
     seen.CommandTyped: turns.command_typed,
     seen.Compacting: turns.compacting,
     seen.Compacted: compactions.ended,
     seen.Requested: models.requested,
     seen.Retried: models.retried,
-    seen.Responded: endings.responded,
-    seen.Stopped: agents.stopped,
-    seen.StopRefused: endings.stop_refused,
-    seen.StopConfirmed: endings.stop_confirmed,
-    seen.Failed: endings.failed,
-    seen.Interrupted: endings.interrupted,
+    seen.Responded: models.responded,
+    seen.Stopped: stops.stopped,
+    seen.StopRefused: stops.refused,
+    seen.StopConfirmed: stops.confirmed,
+    seen.Failed: failures.failed,
+    seen.Interrupted: stops.interrupted,
     seen.ToolStarted: tools.started,
     seen.ToolEnded: tools.ended,
     seen.BatchEnded: tools.batch_ended,
@@ -41,14 +41,14 @@ ACTIVITY: dict[type, Handler] = {
     seen.AgentStarted: agents.started,
 }
 CIRCUMSTANCES: dict[type, Handler] = {
-    seen.Heard: lifecycle.heard,
-    seen.Located: lifecycle.located,
-    seen.Copied: lifecycle.copied,
+    seen.Heard: clients.heard,
+    seen.Located: sessions.located,
+    seen.Copied: turns.copied,
     seen.Reported: models.reported,
     seen.AgentLinked: agents.linked,
-    seen.Excluded: lifecycle.excluded,
-    seen.ClientGone: lifecycle.client_gone,
-    seen.TranscriptEnded: lifecycle.transcript_ended,
+    seen.Excluded: sessions.excluded,
+    seen.ClientGone: clients.gone,
+    seen.TranscriptEnded: sessions.transcript_ended,
     seen.TimePassed: lambda fold, _: None,
     seen.Flushed: lambda fold, _: _pass_time(fold, NEVER - 1),
 }
@@ -96,6 +96,6 @@ def _expire(fold: Fold, now: int) -> None:
         if is_due(run.due):
             agents.expire(fold, run)
     if (turn := session.open_turn) and is_due(turn.due):
-        turns.finish(fold, turn)
+        turns.close(fold, turn)
     if (process := session.open_process) and is_due(process.due):
-        lifecycle.close(fold, "interrupted", "ok")
+        sessions.close(fold, "interrupted", "ok")

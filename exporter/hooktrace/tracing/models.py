@@ -1,13 +1,15 @@
 """`model` spans: one for each API response, and one for usage that only the client's own totals show."""
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import runs
+from hooktrace.tracing import phases, runs
 from hooktrace.tracing.metrics import RETRIES, Count
 from hooktrace.tracing.observations import Reported, Requested, Responded, Retried
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Span
 from hooktrace.tracing.state import GRACE, Conversation, Fold, ModelCall, Process, Run, Session
 from hooktrace.tracing.timeline import MODEL, RETRY
 from hooktrace.tracing.usage import Usage
+
+LAST_RESPONSES = ("end_turn", "stop_sequence", "refusal")
 
 
 def requested(fold: Fold, seen: Requested) -> None:
@@ -22,7 +24,17 @@ def requested(fold: Fold, seen: Requested) -> None:
         conversation.request_ref, conversation.request_at = seen.ref, seen.at
 
 
-def take_response(fold: Fold, seen: Responded) -> Run | None:
+def responded(fold: Fold, seen: Responded) -> None:
+    run = _take_response(fold, seen)
+    if run and run.phase != "finished":
+        phases.move(run, "response")
+        if seen.content:
+            run.content |= seen.content
+        if seen.stop_reason in LAST_RESPONSES and run.is_working:
+            phases.propose_end(fold.session, run, seen.at, "ok", by_hook=False, certain=False)
+
+
+def _take_response(fold: Fold, seen: Responded) -> Run | None:
     """Returns the run that the response belongs to, unless it was counted before."""
     session = fold.session
     conversation = session.conversation(seen.agent)
@@ -42,7 +54,7 @@ def take_response(fold: Fold, seen: Responded) -> Run | None:
     start = min(seen.at, max(start, conversation.retry_until, run.start))
     conversation.call = ModelCall(seen, run.trace, run.id, run.label, start, seen.at)
     conversation.retry_at = conversation.retry_until = 0
-    if run.done:
+    if run.phase == "finished":
         conversation.call.due = session.remind(session.last + GRACE)
     if not seen.agent:
         session.model = seen.model
@@ -62,11 +74,11 @@ def retried(fold: Fold, seen: Retried) -> None:
     }
     if seen.status:
         attributes[attr.HTTP_STATUS] = seen.status
-    if not run.done:
+    if not run.is_finished:
         fold.note(run, Event("api_retry", seen.at, attributes))
         began = max(conversation.ready_at, conversation.request_at, conversation.retry_until) or seen.at
         runs.spend(session, seen.agent, RETRY, min(began, seen.at), seen.at + seen.delay)
-        run.awaits_model = True
+        phases.move(run, "input")
         conversation.retry_at, conversation.retry_until = conversation.retry_at or seen.at, seen.at + seen.delay
     # Counted now, not with the turn, because retries are the early warning.
     fold.count(seen.at, Count(RETRIES.name, (session.model or "unknown", str(seen.status or "none"))))
@@ -135,7 +147,8 @@ def _emit(fold: Fold, call: ModelCall, key: str, model: str, usage: Usage, attri
             attributes=attributes,
             usage=usage,
             cost=cost,
-        )
+        ),
+        response.agent,
     )
 
 
@@ -151,14 +164,14 @@ def _account_under_requested_names(session: Session, totals: dict[str, Usage]) -
         rests = {model: total.beyond(session.accounted.get(model, Usage())) for model, total in totals.items()}
         namesakes = [model for model in totals if model in answered or answered in model]
         large_enough = [model for model, rest in rests.items() if not any(usage.beyond(rest).by_type().values())]
-        # With neither, it is the usage of a killed process, which the totals never had.
+        # With no candidate, this usage is a killed client's, which wrote no totals.
         if candidates := namesakes or large_enough:
             requested = min(candidates, key=lambda model: abs(rests[model].output - usage.output))
             session.accounted.setdefault(requested, Usage()).add(session.accounted.pop(answered))
 
 
 def emit_remainder(fold: Fold, process: Process, at: int) -> None:
-    """Compaction and title calls have no row of their own."""
+    """Emits the usage that the client's totals have beyond its rows: compaction and title calls write none."""
     session = fold.session
     totals, session.reported = session.reported, {}
     if totals:

@@ -2,7 +2,9 @@
 
 from copy import deepcopy
 
-from hooktrace.tracing import lifecycle
+from msgspec.structs import replace
+
+from hooktrace.tracing import sessions
 from hooktrace.tracing.spans import Activity, Span
 from hooktrace.tracing.state import Fold, Rules, Session
 from hooktrace.tracing.waits import QUESTION_TOOLS
@@ -14,7 +16,7 @@ def activity(session: Session) -> Activity | None:
         return None
     running = [call for call in session.tools.values() if not call.end]
     turn = session.open_turn
-    if not turn or turn.end:
+    if not (turn and turn.is_working):
         running = [call for call in running if call.agent]
     for call in running:
         if wait := call.waiting:
@@ -25,7 +27,7 @@ def activity(session: Session) -> Activity | None:
         if (
             conversation.retry_at
             and (run := session.open_run(agent))
-            and not run.end
+            and run.is_working
             and run.last <= conversation.retry_until
         ):
             return Activity("retrying", conversation.retry_at)
@@ -34,9 +36,9 @@ def activity(session: Session) -> Activity | None:
         return Activity("tool", call.approved_at or call.start, call.name)
     if compacting := [compaction for compaction in session.compactions if not compaction.end]:
         return Activity("model", compacting[-1].start, "compaction")
-    if turn and not turn.end:
+    if turn and turn.is_working:
         return Activity("model", turn.last, "prompt" if turn.last == turn.start else "")
-    if working := [run for run in session.agents.values() if not run.end]:
+    if working := [run for run in session.agents.values() if run.is_working]:
         return Activity("model", working[0].last, working[0].label)
     return Activity(
         "idle", session.turn.end if session.turn and not session.resuming_since else session.clients[0].since
@@ -48,13 +50,11 @@ def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
     fold = Fold(deepcopy(session), Rules())
     if session.clients:
         fold.session.last = max(now, session.last)
-    lifecycle.close(fold, "orphaned", "orphaned" if session.clients else "ok")
-    for span in fold.spans:
-        if span.kind == "model":
-            # Prices are the daemon's to look up.
-            span.cost = 0.0
-    running = {span.id for span in fold.spans if span.outcome == "orphaned"}
-    for span in fold.spans:
-        if span.id in running:
-            span.outcome = "ok"
-    return [(span, span.id in running) for span in fold.spans]
+    sessions.close(fold, "orphaned", "orphaned" if session.clients else "ok")
+    return [(_as_running(span), span.outcome == "orphaned") for span in fold.spans]
+
+
+def _as_running(span: Span) -> Span:
+    # Only the daemon looks prices up, so here a model call has no cost yet.
+    cost = 0.0 if span.kind == "model" else span.cost
+    return replace(span, cost=cost, outcome="ok" if span.outcome == "orphaned" else span.outcome)

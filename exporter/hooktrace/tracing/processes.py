@@ -33,7 +33,7 @@ def ensure_open(fold: Fold, at: int) -> Process:
         process = _open_root(fold, start, f"resume/{start}")
     else:
         trace, root = session.root
-        # A resume begins after the last one began, which keeps their ids apart.
+        # Its id comes from its start, so no two resumes may start at the same instant.
         start = max(start, session.process.start + 1)
         process = Process(trace=trace, id=session.span_id(f"resume/{start}"), parent=root, start=start)
     process.resumed = resumed and session.process is not None

@@ -1,10 +1,10 @@
-"""Finds the turn or subagent that an observation belongs to, and opens one where there is none."""
+"""What turns and subagents share: finding the one that an observation belongs to, opening it, and its span."""
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import processes
+from hooktrace.tracing import phases, processes
 from hooktrace.tracing.observations import Observation
-from hooktrace.tracing.spans import SECOND, Attributes, Event
-from hooktrace.tracing.state import NEVER, Fold, Run, Session
+from hooktrace.tracing.spans import SECOND, Attributes, Event, Outcome, Span
+from hooktrace.tracing.state import Fold, Run, Session
 
 # A slash command that the model has not answered by then was a local one.
 COMMAND_ANSWERED_WITHIN = 600 * SECOND
@@ -21,6 +21,11 @@ def past_run(session: Session, seen: Observation) -> Run | None:
     return run if run and not is_after_end(run, seen) else None
 
 
+def current_run(session: Session, seen: Observation) -> Run | None:
+    """The open run that an observation can end. Opens none: a compaction stops helper agents that never started."""
+    return None if past_run(session, seen) else session.open_run(seen.agent)
+
+
 def is_after_end(run: Run, seen: Observation) -> bool:
     # Hooks come in their true order, even where their times tie.
     return seen.at > run.end or (seen.hook and seen.at == run.end)
@@ -32,20 +37,28 @@ def working_run(fold: Fold, seen: Observation) -> Run:
     if past := past_run(session, seen):
         return past
     run = session.open_run(seen.agent) or (open_agent(fold, seen) if seen.agent else _open_unprompted_turn(fold, at))
-    if run.end and is_after_end(run, seen):
+    if not run.is_working and is_after_end(run, seen):
         reopen(fold, run)
     if at > run.last:
         run.last = at
     return run
 
 
+def has_running_call(session: Session, run: Run) -> bool:
+    return any(call.agent == run.agent and not call.end for call in session.tools.values())
+
+
+def has_work_open(session: Session, run: Run) -> bool:
+    return run.phase == "awaiting_model" or (run.phase == "answered" and has_running_call(session, run))
+
+
 def reopen(fold: Fold, run: Run) -> None:
-    demote_failure(fold, run)
-    run.end, run.due, run.outcome, run.ended_by_hook = 0, NEVER, "ok", False
+    note_failure(fold, run)
+    phases.withdraw_end(run)
 
 
-def demote_failure(fold: Fold, run: Run, essential: bool = False) -> None:
-    """Record a StopFailure as a span event."""
+def note_failure(fold: Fold, run: Run, essential: bool = False) -> None:
+    """Moves the run's pending failure, if it has one, into a span event."""
     if failure := run.failure:
         attributes: Attributes = {attr.ERROR_TYPE: failure.reason}
         if failure.status:
@@ -95,6 +108,48 @@ def open_agent(fold: Fold, seen: Observation) -> Run:
     run.type = link.type if link else earlier.type if earlier else ""
     session.agents[seen.agent] = run
     return run
+
+
+def cut_off(session: Session, run: Run, at: int, outcome: Outcome) -> None:
+    """Ends a run that has not ended by itself."""
+    # Many transcripts have no row for the end of a turn, so there a run with nothing open has ended well.
+    if has_work_open(session, run) or at >= session.live_since:
+        phases.fix_end(run, max(at, run.last), outcome)
+    else:
+        phases.fix_end(run, run.last, "ok")
+
+
+def emit(fold: Fold, run: Run, parent: int, own_attributes: Attributes) -> None:
+    """Call once the run has its end, and its calls are finished."""
+    attributes = run.attributes | run.totals()
+    if run.outcome == "error":
+        attributes[attr.ERROR_TYPE] = run.failure.reason if run.failure else "unknown"
+        if run.failure and run.failure.status:
+            attributes[attr.HTTP_STATUS] = run.failure.status
+    note_failure(fold, run, essential=True)
+    fold.emit(
+        Span(
+            kind="agent" if run.agent else "turn",
+            subject=run.label,
+            trace=run.trace,
+            id=run.id,
+            parent=parent,
+            start=run.start,
+            end=run.end,
+            outcome=run.outcome,
+            origin=fold.session.origin,
+            agent=run.label,
+            attributes=attributes | own_attributes,
+            events=run.events,
+            content=run.content,
+            usage=run.usage,
+            cost=run.cost,
+        )
+    )
+    del fold.session.conversations[run.agent]
+    phases.finish(run)
+    run.events, run.content, run.attributes = [], {}, {}
+    run.timeline.intervals.clear()
 
 
 def spend(session: Session, agent: str, phase: int, start: int, end: int) -> None:

@@ -1,7 +1,7 @@
 """What the fold remembers of a session. It is saved with every commit, so nothing here grows with its length."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
@@ -17,6 +17,10 @@ NEVER = 2**63 - 1
 GRACE = SECOND // 2
 MAX_EVENTS = 256
 MAX_REMEMBERED = 4096
+MAX_HELD = 4096
+
+RunPhase = Literal["awaiting_model", "answered", "ended_by_row", "ended_by_hook", "finished"]
+"""phases.py has the transitions."""
 
 
 class OpenSpan(Struct, kw_only=True, omit_defaults=True):
@@ -28,7 +32,6 @@ class OpenSpan(Struct, kw_only=True, omit_defaults=True):
     start: int
     end: int = 0
     due: int = NEVER
-    done: bool = False
     attributes: Attributes = {}
     events: list[Event] = []
     usage: Usage = field(default_factory=Usage)
@@ -50,6 +53,7 @@ class OpenSpan(Struct, kw_only=True, omit_defaults=True):
 class Process(OpenSpan, kw_only=True):
     """A `session` or `resume` span."""
 
+    done: bool = False
     links: list[tuple[str, int]] = []
     turns: int = 0
     resumed: bool = False
@@ -69,16 +73,25 @@ class Run(OpenSpan, kw_only=True):
 
     agent: str = ""
     type: str = ""
+    phase: RunPhase = "awaiting_model"
     last: int = 0
     outcome: Outcome = "ok"
     in_hook: bool = False
     in_transcript: bool = False
-    ended_by_hook: bool = False
-    awaits_model: bool = True
     failure: Failure | None = None
     content: Content = {}
     prompt_id: str = ""
     timeline: Timeline = field(default_factory=Timeline)
+    held: list[Span] = []
+    """Finished children, not yet emitted because they carry the subagent's type and that is still unknown."""
+
+    @property
+    def is_working(self) -> bool:
+        return self.phase in ("awaiting_model", "answered")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.phase == "finished"
 
     @property
     def label(self) -> str:
@@ -102,7 +115,7 @@ class Wait(Struct):
 class ToolCall(Struct, omit_defaults=True):
     id: str
     name: str
-    """Empty for a tool that the user excludes, which takes time but has no span."""
+    """Empty for a tool that the user excludes. It gets no span, but its time still counts in the turn."""
     agent: str
     agent_type: str
     trace: str
@@ -176,10 +189,10 @@ class Session(Struct, omit_defaults=True):
     traceparent: str = ""
     excluded: bool = False
     live_since: int = NEVER
-    """The first hook. What ended earlier is history."""
+    """The time of the first hook. What ended earlier is history."""
     has_transcript: bool = False
     rate_limited_at: int = 0
-    """Until the next response."""
+    """When a rate limit last failed a request; 0 once a response has followed."""
     last: int = 0
     due: int = NEVER
 
@@ -220,7 +233,7 @@ class Session(Struct, omit_defaults=True):
 
     @property
     def open_turn(self) -> Run | None:
-        return self.turn if self.turn and not self.turn.done else None
+        return self.turn if self.turn and self.turn.phase != "finished" else None
 
     @property
     def is_open(self) -> bool:
@@ -268,9 +281,15 @@ class Fold:
         self.spans: list[Span] = []
         self.counts: list[Count] = []
 
-    def emit(self, span: Span) -> None:
+    def emit(self, span: Span, agent: str = "") -> None:
+        """`agent` is the subagent that it ran in."""
         self.session.trace_spans += 1
-        self.spans.append(span)
+        # An old transcript gives a subagent's type only with its result, after all its work.
+        run = self.session.agents.get(agent) if agent else None
+        if run and not run.type and not run.in_hook and len(run.held) < MAX_HELD:
+            run.held.append(span)
+        else:
+            self.spans.append(span)
 
     def count(self, at: int, count: Count) -> None:
         if at >= self.session.live_since:

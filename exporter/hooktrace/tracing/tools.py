@@ -1,7 +1,7 @@
 """`tool` spans. Hooks own their times and outcomes; the transcript fills in what no hook reported."""
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import runs, waits
+from hooktrace.tracing import phases, runs, waits
 from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Outcome, Span
 from hooktrace.tracing.state import GRACE, NEVER, Fold, ToolCall
@@ -45,12 +45,13 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
     if seen.content and call.name:
         call.content = seen.content | (call.content or {})
     if run := session.open_run(call.agent):
-        run.awaits_model, run.last = True, max(run.last, seen.at)
+        phases.move(run, "input")
+        run.last = max(run.last, seen.at)
     if seen.hook:
         call.execution_ms = seen.execution_ms
         _end(fold, call, seen.at, seen.outcome, FROM_HOOK, seen.error_type)
     elif seen.at < session.live_since:
-        # History: no hook will add anything.
+        # No hook has run yet, so none will add to this call.
         call.end, call.outcome, call.error_type = seen.at, _outcome_from_transcript(call, seen), seen.error_type
         finish(fold, call)
     else:
@@ -145,7 +146,8 @@ def finish(fold: Fold, call: ToolCall) -> None:
             attributes=attributes,
             events=events,
             content=call.content,
-        )
+        ),
+        call.agent,
     )
 
 
@@ -156,6 +158,6 @@ def _release_agents(fold: Fold, call: ToolCall) -> None:
             link.trace = call.trace if call.name else ""
             # A foreground subagent cannot outlive its call, though an interrupted one has no SubagentStop.
             run = session.agents.get(agent)
-            if run and not link.background and not run.end:
-                run.end, run.outcome = call.end, "interrupted" if call.outcome == "denied" else call.outcome
-                run.due = session.remind(call.end + GRACE)
+            if run and not link.background and run.is_working:
+                outcome = "interrupted" if call.outcome == "denied" else call.outcome
+                phases.propose_end(session, run, call.end, outcome, by_hook=False, certain=True)

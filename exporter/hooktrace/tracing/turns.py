@@ -1,9 +1,9 @@
-"""Where turns begin. One prompt is seen twice, by a hook and by a row, in either order."""
+"""`turn` spans. One prompt is seen twice, by a hook and by a row, in either order."""
 
-from hooktrace.tracing import agents, compactions, endings, runs
+from hooktrace.tracing import agents, compactions, models, phases, runs, tools
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing.observations import CommandTyped, Compacting, Observation, Prompted
-from hooktrace.tracing.spans import SECOND, Event
+from hooktrace.tracing.observations import CommandTyped, Compacting, Copied, Observation, Prompted
+from hooktrace.tracing.spans import SECOND, Attributes, Event, Outcome
 from hooktrace.tracing.state import Fold, Run
 
 # Older clients give hooks no prompt id, so there only the times can match.
@@ -15,7 +15,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
     if seen.agent:
         run = runs.working_run(fold, seen)
         session.conversation(seen.agent).ready_at = seen.at
-        if seen.content and not run.done:
+        if seen.content and not run.is_finished:
             run.content = seen.content | run.content
         return
     if runs.past_run(session, seen):
@@ -26,10 +26,10 @@ def prompted(fold: Fold, seen: Prompted) -> None:
         return
     if not (turn and _is_same_prompt(turn, seen)):
         if turn:
-            finish(fold, turn)
+            close(fold, turn)
         turn = runs.open_turn(fold, seen.at, seen.prompt_id)
     if seen.hook:
-        if not turn.in_hook and not (turn.model_calls or turn.end or session.conversation("").call):
+        if not turn.in_hook and turn.is_working and not (turn.model_calls or session.conversation("").call):
             turn.start = turn.last = seen.at
         turn.in_hook = True
     else:
@@ -42,7 +42,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
 
 
 def _is_same_prompt(turn: Run, seen: Prompted) -> bool:
-    if turn.end and runs.is_after_end(turn, seen):
+    if not turn.is_working and runs.is_after_end(turn, seen):
         return False
     both_have_ids = bool(turn.prompt_id and seen.prompt_id)
     if both_have_ids and turn.prompt_id != seen.prompt_id:
@@ -56,7 +56,7 @@ def _is_same_prompt(turn: Run, seen: Prompted) -> bool:
 
 
 def _is_typed_into(fold: Fold, turn: Run, seen: Prompted) -> bool:
-    if turn.end:
+    if not turn.is_working:
         return False
     # Without ids this could follow an Esc, which older clients report only in the transcript.
     return turn.prompt_id == seen.prompt_id if seen.prompt_id else fold.session.has_transcript
@@ -66,10 +66,9 @@ def _close_if_over(fold: Fold, seen: Observation) -> None:
     turn = fold.session.open_turn
     if not turn or seen.agent:
         return
-    if (turn.end and runs.is_after_end(turn, seen)) or (
-        seen.at < fold.session.live_since and not endings.has_work_open(fold, turn)
-    ):
-        finish(fold, turn)
+    has_ended = not turn.is_working and runs.is_after_end(turn, seen)
+    if has_ended or (seen.at < fold.session.live_since and not runs.has_work_open(fold.session, turn)):
+        close(fold, turn)
 
 
 def command_typed(fold: Fold, seen: CommandTyped) -> None:
@@ -90,11 +89,45 @@ def compacting(fold: Fold, seen: Compacting) -> None:
     compactions.began(fold, seen)
 
 
-def finish(fold: Fold, turn: Run) -> None:
-    # The last model call of a subagent that has stopped belongs in its turn's totals.
+def copied(fold: Fold, seen: Copied) -> None:
+    """Takes back a turn that a copied prompt has opened. Only the response after it is marked as a copy."""
+    session = fold.session
+    session.inherits, session.command = True, None
+    turn, process = session.open_turn, session.open_process
+    if not turn or not process or seen.agent or turn.in_hook or not turn.is_working:
+        return
+    if turn.model_calls or turn.tool_calls or session.conversation("").call or session.tools or session.agents:
+        return
+    if session.past_agents or turn.events:
+        return
+    session.turn, process.turns = session.previous_turn, process.turns - 1
+    is_first_root = process.id == session.span_id("session/")
+    if is_first_root and not session.trace_spans and not session.clients and not session.compactions:
+        session.process = None
+
+
+def close(fold: Fold, turn: Run) -> None:
+    """Finishes a turn while the session goes on."""
+    session = fold.session
+    # Subagents that have stopped go first, so that their last model calls count in the turn's totals.
     end = turn.end or turn.last
-    for run in list(fold.session.agents.values()):
-        fell_silent = not run.in_hook and run.last + endings.QUIET < end and not endings.has_work_open(fold, run)
-        if 0 < run.end <= end or fell_silent:
+    for run in list(session.agents.values()):
+        fell_silent = not run.in_hook and run.last + phases.QUIET < end and not runs.has_work_open(session, run)
+        if (not run.is_working and run.end <= end) or fell_silent:
             agents.finish(fold, run, run.last, "ok")
-    endings.finish(fold, turn, turn.last, "interrupted")
+    finish(fold, turn, turn.last, "interrupted")
+
+
+def finish(fold: Fold, turn: Run, at: int, if_cut_short: Outcome) -> None:
+    """Emits a turn and all that is open inside it. One that has not ended by itself ends `at`."""
+    session = fold.session
+    runs.cut_off(session, turn, at, if_cut_short)
+    models.finish_call(fold, session.conversation(""))
+    tools.finish_all(fold, "", turn.end, turn.outcome)
+    compactions.finish_ended(fold)
+    session.compactions.clear()
+    attributes: Attributes = {attr.PROMPT_ID: turn.prompt_id} if turn.prompt_id else {}
+    turn.timeline.settle(turn.start, turn.end)
+    for phase, time in turn.timeline.totals.items():
+        attributes[attr.PHASE_SECONDS.format(phase)] = time / SECOND
+    runs.emit(fold, turn, turn.parent, attributes)

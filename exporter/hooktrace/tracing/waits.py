@@ -77,6 +77,7 @@ def emit(fold: Fold, call: ToolCall, parent: int) -> int:
                 origin=session.origin,
                 agent=call.agent_type,
                 attributes={attr.WAIT_REASON: wait.reason},
-            )
+            ),
+            call.agent,
         )
     return total

@@ -7,4 +7,17 @@ State = dict[str, Any]
 
 def from_format_1(state: State) -> State:
     renamed = {"lanes": "conversations", "speaker": "hook_client"}
-    return {renamed.get(name, name): value for name, value in state.items()}
+    state = {renamed.get(name, name): value for name, value in state.items()}
+    turns = [state[name] for name in ("turn", "previous_turn") if state.get(name)]
+    for run in (*turns, *state.get("agents", {}).values(), *state.get("past_agents", {}).values()):
+        run["phase"] = _phase(run)
+    return state
+
+
+def _phase(run: State) -> str:
+    """Format 1 kept this in four fields, and left out those that had their default."""
+    if run.get("done"):
+        return "finished"
+    if run.get("end"):
+        return "ended_by_hook" if run.get("ended_by_hook") else "ended_by_row"
+    return "awaiting_model" if run.get("awaits_model", True) else "answered"

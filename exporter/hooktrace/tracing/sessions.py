@@ -1,0 +1,65 @@
+"""What concerns a session as a whole. Closing it closes everything inside it."""
+
+from msgspec.structs import replace
+
+from hooktrace.tracing import agents, compactions, models, processes, runs, tools, turns
+from hooktrace.tracing.observations import Excluded, Located, Noted, TranscriptEnded
+from hooktrace.tracing.spans import SECOND, Event, Outcome
+from hooktrace.tracing.state import NEVER, Fold
+
+REMEMBERED_WHEN_CLOSED = 32
+
+
+def located(fold: Fold, seen: Located) -> None:
+    session = fold.session
+    session.has_transcript, session.version = True, seen.version or session.version
+    origin = session.origin
+    # A subagent may work in a worktree of its own.
+    branch = origin.branch if seen.agent else seen.branch
+    session.origin = replace(origin, project=origin.project or seen.project, branch=branch)
+
+
+def noted(fold: Fold, seen: Noted) -> None:
+    session = fold.session
+    run = session.open_run(seen.agent)
+    if open_span := run if run and run.is_working else session.open_process:
+        fold.note(open_span, Event(seen.name, seen.at, seen.attributes))
+
+
+def transcript_ended(fold: Fold, seen: TranscriptEnded) -> None:
+    session = fold.session
+    exited = session.exited_at + 5 * SECOND >= session.last
+    has_work_open = any(
+        run and runs.has_work_open(session, run) for run in (session.open_turn, *session.agents.values())
+    )
+    if has_work_open and not exited:
+        close(fold, "orphaned", "orphaned")
+    else:
+        close(fold, "interrupted", "ok")
+
+
+def excluded(fold: Fold, seen: Excluded) -> None:
+    close(fold, "interrupted", "ok")
+    fold.session.excluded = True
+
+
+def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
+    """Everything that is still open ends at the session's last observation."""
+    session = fold.session
+    process = session.open_process
+    end = max(session.last, process.end) if process else session.last
+    for run in list(session.agents.values()):
+        agents.finish(fold, run, end, open_work)
+    if turn := session.open_turn:
+        turns.finish(fold, turn, end, open_work)
+    for agent in {call.agent: None for call in session.tools.values()}:
+        tools.finish_all(fold, agent, end, open_work)
+    for conversation in session.conversations.values():
+        models.finish_call(fold, conversation)
+    compactions.finish_ended(fold)
+    if process:
+        models.emit_remainder(fold, process, end)
+        processes.finish(fold, process, end, outcome)
+    session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
+    session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None
+    session.forget_all_but(REMEMBERED_WHEN_CLOSED)
