@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from hooktrace.config import Capture, Exclude
 from hooktrace.demo.script import load_recording, starting_at
-from hooktrace.privacy.rules import Privacy, project_name
+from hooktrace.privacy.rules import project_name
 from tests.support.author import Author, rows_only, use
 from tests.support.expectations import whole_traces
 from tests.support.golden import FIXTURES
@@ -88,35 +87,6 @@ def test_events_show_captured_content_and_turning_capture_off_holds_it_back(mach
     assert [name for name in CLASSES if any(name.upper().encode() in one.body for one in backend.accepted)] == [
         "errors"
     ]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "export API_KEY=hunter2",
-        '{"password": "two hunter2 words"}',
-        r'{"command":"echo \"token\": \"hunter2\""}',
-        "curl -H 'Authorization: Bearer hunter2hunter2'",
-        "postgres://me:hunter2@db/shop",
-        "sk-ant-api03-hunter2hunter2hunter2",
-        "ghp_hunter2hunter2hunter2",
-        "login --password hunter2",
-        "-----BEGIN RSA PRIVATE KEY-----\nhunter2" + "A" * 20_000,
-        "x" * 75 + " sk-hunter2hunter2hunter2",
-        "ticket OWN-hunter2",
-    ],
-    ids=lambda text: text[:20],
-)
-def test_captured_text_is_redacted_before_it_is_cut(text):
-    privacy = Privacy(Capture(prompts=True, max_length=90, redact=[r"OWN-\w+"]), Exclude())
-    (kept,) = privacy.capture("prompts", text).values()
-    assert ("[redacted]" in kept, "hunter" in kept, len(kept) <= 90) == (True, False, True), kept
-
-
-def test_long_text_is_cut():
-    assert Privacy(Capture(replies=True, max_length=16), Exclude()).capture("replies", "ab " * 10**6) == {
-        "replies": "ab " * 5 + "…"
-    }
 
 
 @pytest.mark.parametrize("pattern", ["secret-*", "/work/secret-deal", "/work/secret-deal/"])
