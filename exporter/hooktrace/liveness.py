@@ -1,11 +1,11 @@
 """Whether a home's daemon runs, and what it says of itself."""
 
-import fcntl
 import os
 
 import msgspec
 
 from hooktrace.home import Home, write_atomically
+from hooktrace.system import locks
 
 
 class DaemonInfo(msgspec.Struct):
@@ -27,21 +27,15 @@ def write_info(home: Home, info: DaemonInfo) -> None:
     write_atomically(home.daemon_info, msgspec.json.encode(info))
 
 
-def try_lock(home: Home, mode: int = fcntl.LOCK_EX) -> int | None:
+def try_lock(home: Home) -> int | None:
     """The descriptor that holds the home's lock, or None if a daemon has it."""
-    descriptor = os.open(home.lock, os.O_CREAT | os.O_RDWR, 0o600)
-    try:
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        return None
-    return descriptor
+    return locks.try_lock(home.lock)
 
 
 def is_running(home: Home) -> bool:
     if not home.lock.exists():
         return False
-    descriptor = try_lock(home, fcntl.LOCK_SH)
+    descriptor = locks.try_lock(home.lock, shared=True)
     if descriptor is not None:
         os.close(descriptor)
     return descriptor is None

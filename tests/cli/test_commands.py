@@ -5,6 +5,7 @@ import pty
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -45,6 +46,19 @@ def test_help_lists_the_commands_without_importing_any(machine):
     assert re.findall(r"^    (\w+)", result.stdout, re.MULTILINE) == list(COMMANDS)
     assert "hooktrace.cli.dispatch" in result.stderr
     assert "hooktrace.cli.commands" not in result.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_on_windows_a_command_says_in_one_line_that_it_is_unsupported(machine, command):
+    # Python's own modules need the true platform while they are imported.
+    as_on_windows = (
+        "import argparse, shutil, sys; sys.platform = 'win32'; sys.modules.update(fcntl=None, pwd=None);"
+        "from hooktrace.cli.main import main; sys.exit(main())"
+    )
+    machine.program = [sys.executable, "-c", as_on_windows]
+    result = machine.run(command, check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert re.fullmatch(r"hooktrace: Windows is not supported.*\n", result.stderr)
 
 
 def test_reading_commands_work_before_anything_is_stored_and_create_nothing(machine):

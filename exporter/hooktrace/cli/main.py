@@ -3,12 +3,16 @@
 import os
 import sys
 
+from hooktrace import system
 from hooktrace.cli.arguments import choose_command, load_command
 from hooktrace.errors import HooktraceError
 
 
 def main() -> int:
     name, words = choose_command(sys.argv[1:])
+    if not system.is_supported():
+        print("hooktrace: Windows is not supported. Run hooktrace and Claude Code in WSL.", file=sys.stderr)
+        return 1
     try:
         command, arguments = load_command(name, words)
         code = command.run(arguments)

@@ -11,8 +11,9 @@ from hooktrace.config.schema import Config, Exclude, Table, host_of
 from hooktrace.config.variables import from_environment
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
+from hooktrace.system.folders import HOOKTRACE_SYSTEM
 
-SYSTEM_FILE = Path("/etc/hooktrace/config.toml")
+SYSTEM_FILE = HOOKTRACE_SYSTEM / "config.toml"
 DEMO_HOME_PREFIX = "hooktrace-demo-"
 
 

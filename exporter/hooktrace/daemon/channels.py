@@ -1,15 +1,12 @@
 """Sends a notification to the desktop and to the user's Apprise URLs."""
 
-import html
 import logging
-import subprocess
-import sys
 import threading
 
 from hooktrace.config import Notify
+from hooktrace.system import desktop
 
 TITLE = "Claude Code"
-APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 log = logging.getLogger(__name__)
 
 
@@ -29,21 +26,8 @@ def _to_urls(settings: Notify, body: str) -> None:
 
 
 def _to_desktop(body: str) -> None:
-    # Apprise's desktop channels need compiled extras that pip does not bring.
     try:
-        if sys.platform == "darwin":
-            # macOS lets only a signed app notify, which most Pythons are not.
-            subprocess.run(["osascript", "-e", APPLESCRIPT, TITLE, body], check=True, capture_output=True, timeout=30)
-        else:
-            import asyncio
-
-            from desktop_notifier import DesktopNotifier
-
-            shown = threading.Event()
-            # Notification servers read the body as markup.
-            text = html.escape(body, quote=False)
-            asyncio.run(DesktopNotifier("hooktrace", app_icon=None).send(TITLE, text, on_dispatched=shown.set))
-            if not shown.is_set():
-                log.warning("No desktop notification could be shown: no notification service answered on D-Bus.")
+        if not desktop.notify(TITLE, body):
+            log.warning("No desktop notification could be shown: no notification service answered on D-Bus.")
     except Exception as error:
         log.warning("No desktop notification could be shown (%s).", type(error).__name__)

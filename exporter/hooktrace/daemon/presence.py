@@ -1,18 +1,17 @@
 """The daemon's hold on its home: the lock, and the heartbeat that tells hook.sh not to start another."""
 
 import os
-import sys
 import time
 from typing import NoReturn
 
 from hooktrace import liveness
 from hooktrace.home import Home
+from hooktrace.system import this_process
 
 AHEAD_SECONDS = 4
 BEAT_SECONDS = 1
 # A daemon that is just leaving holds the lock a little longer than its heartbeat.
 LOCK_WAIT_SECONDS = 3
-LOCK_VARIABLE = "HOOKTRACE_LOCK_DESCRIPTOR"
 
 
 class Presence:
@@ -21,9 +20,8 @@ class Presence:
 
     @classmethod
     def take(cls, home: Home) -> "Presence | None":
-        if inherited := os.environ.pop(LOCK_VARIABLE, None):
-            os.set_inheritable(int(inherited), False)
-            return cls(home, int(inherited))
+        if (kept := this_process.kept_descriptor()) is not None:
+            return cls(home, kept)
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while (lock := liveness.try_lock(home)) is None:
             if time.monotonic() > deadline or _is_beating(home):
@@ -52,8 +50,7 @@ class Presence:
 
     def restart(self) -> NoReturn:
         """Become a new daemon, with the code and settings that are on disk now, and keep the lock meanwhile."""
-        os.set_inheritable(self._lock, True)
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {LOCK_VARIABLE: str(self._lock)})
+        this_process.restart(keeping=self._lock)
 
 
 def _is_beating(home: Home) -> bool:

@@ -2,15 +2,14 @@
 
 import gc
 import logging
-import os
 import sqlite3
-from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
 from hooktrace import __version__, liveness
 from hooktrace.daemon.presence import Presence
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
+from hooktrace.system import this_process
 
 log = logging.getLogger("hooktrace")
 
@@ -18,9 +17,8 @@ log = logging.getLogger("hooktrace")
 def serve(home: Home, detached: bool) -> None:
     if detached:
         # Out of the client's process group, which dies with an interrupted hook.
-        with suppress(PermissionError):
-            os.setsid()
-    os.umask(0o077)
+        this_process.detach()
+    this_process.keep_new_files_private()
     home.create()
     presence = Presence.take(home)
     if not presence:

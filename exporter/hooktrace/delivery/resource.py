@@ -1,8 +1,6 @@
 """Who is sending: the OpenTelemetry resource of this installation."""
 
-import getpass
 import hmac
-import os
 import secrets
 import time
 import uuid
@@ -13,6 +11,7 @@ from hooktrace import __version__
 from hooktrace.config import Config
 from hooktrace.store import database
 from hooktrace.store.database import Database, transaction
+from hooktrace.system import this_process
 from hooktrace.tracing.spans import Attributes
 
 
@@ -33,11 +32,7 @@ def instance(db: Database) -> Instance:
 
 
 def _user_name(config: Config) -> str:
-    try:
-        return config.user or getpass.getuser()
-    except (KeyError, OSError):
-        # Containers often run as an id that /etc/passwd does not list.
-        return str(os.getuid())
+    return config.user or this_process.login_name()
 
 
 def resource_attributes(config: Config, this: Instance) -> Attributes:

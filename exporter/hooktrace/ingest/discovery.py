@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import psutil
 
 from hooktrace.claude import transcript_files
 from hooktrace.claude.decoding import decode
 from hooktrace.errors import HooktraceError
+from hooktrace.system import processes
 
 
 class SessionFiles(NamedTuple):
@@ -75,8 +75,8 @@ def running_sessions(claude_folder: Path) -> set[str]:
     for file in claude_folder.glob("sessions/*.json"):
         try:
             client = decode(decoder, file.read_bytes())
-            if client and psutil.Process(client.pid).create_time() <= file.stat().st_mtime + 1:
+            if client and processes.has_run_since(client.pid, file.stat().st_mtime + 1):
                 running.add(client.session_id)
-        except (OSError, ValueError, psutil.Error):
+        except (OSError, ValueError):
             continue
     return running

@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-import psutil
-
 from hooktrace.claude.decoding import decode
 from hooktrace.claude.hooks import Hook
 from hooktrace.claude.lines import read_at
 from hooktrace.claude.payloads import PAYLOAD
 from hooktrace.config import MB, Limits, parse_pairs
 from hooktrace.errors import HooktraceError
-from hooktrace.system import clients
+from hooktrace.system import clients, processes
 from hooktrace.tracing.spans import DAY, SECOND
 
 VERSION = 1
@@ -92,7 +90,7 @@ def _tags(text: bytes) -> tuple[tuple[str, str], ...]:
 
 def is_being_written(entry: Entry, now: int) -> bool:
     # The writer may be in another container, so its pid is only a hint.
-    patience = 15 if entry.shell and psutil.pid_exists(entry.shell) else 2
+    patience = 15 if entry.shell and processes.exists(entry.shell) else 2
     return abs(now - entry.at) < patience * SECOND
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import stat
-import sys
 from pathlib import Path
 from typing import Literal, NoReturn
 
@@ -11,10 +10,10 @@ from hooktrace.errors import HooktraceError
 from hooktrace.home import claude_folder, write_atomically
 from hooktrace.setup import hooks
 from hooktrace.setup.hooks import Settings
+from hooktrace.system.folders import CLAUDE_MANAGED
 
 Scope = Literal["user", "project", "local"]
 SCOPES: tuple[Scope, ...] = ("user", "project", "local")
-MANAGED_FOLDER = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
 
 def path_of(scope: Scope) -> Path:
@@ -24,7 +23,7 @@ def path_of(scope: Scope) -> Path:
 
 
 def managed_paths() -> list[Path]:
-    return [MANAGED_FOLDER / "managed-settings.json", *sorted(MANAGED_FOLDER.glob("managed-settings.d/*.json"))]
+    return [CLAUDE_MANAGED / "managed-settings.json", *sorted(CLAUDE_MANAGED.glob("managed-settings.d/*.json"))]
 
 
 class SettingsFile:
