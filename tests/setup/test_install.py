@@ -11,6 +11,7 @@ from hooktrace.claude.catalogue import EVENTS
 from hooktrace.errors import HooktraceError
 from hooktrace.setup import hooks
 from hooktrace.setup.settings_file import SettingsFile
+from tests.support.author import Author
 from tests.support.machine import Machine
 
 THEIRS = {
@@ -163,6 +164,47 @@ def test_credentials_for_one_backend_do_not_follow_to_another(machine):
     assert list(config.load(machine.home, other).destinations["default"].headers) == ["other"]
     machine.run("install", "--endpoint", "http://127.0.0.1:8", env=other)
     assert configuration(machine)["destinations"] == {"default": {"endpoint": "http://127.0.0.1:8"}}
+
+
+BACKEND = "http://127.0.0.1:9"
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        {"TRACES_ENDPOINT": f"{BACKEND}/v1/traces"},
+        {"METRICS_ENDPOINT": f"{BACKEND}/v1/metrics"},
+        {"TRACES_ENDPOINT": f"{BACKEND}/spans", "METRICS_ENDPOINT": f"{BACKEND}/points"},
+        {"ENDPOINT": BACKEND, "METRICS_PROTOCOL": "grpc"},
+        {"ENDPOINT": BACKEND, "PROTOCOL": "grpc"},
+        {"ENDPOINT": "https://127.0.0.1:9", "HEADERS": "key=only-over-tls"},
+    ],
+    ids=" ".join,
+)
+def test_new_endpoint_keeps_nothing_that_described_the_earlier_one(machine, earlier):
+    variables = {f"OTEL_EXPORTER_OTLP_{name}": value for name, value in earlier.items()}
+    machine.run("install", env=variables)
+    fresh = config.from_environment({"OTEL_EXPORTER_OTLP_ENDPOINT": BACKEND})
+    served = config.load(machine.home, {"OTEL_EXPORTER_OTLP_ENDPOINT": BACKEND})
+    assert served.destinations == config.validate(fresh, "").destinations
+    assert "Removing settings of the earlier endpoint" in machine.run("install", "--endpoint", BACKEND).stdout
+    assert configuration(machine) == fresh
+
+
+def test_both_signals_reach_their_routes_after_an_install_for_traces_only(machine, backend):
+    machine.run("install", env={"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": f"{backend.url}/v1/traces"})
+    machine.run("install", "--endpoint", backend.url)
+    machine.spool(Author().start().turn().end())
+    machine.run("flush")
+    assert {request.path for request in backend.seen} == {"/v1/traces", "/v1/metrics"}
+
+
+def test_installing_again_keeps_the_users_own_choices_for_that_backend(machine):
+    own = {"endpoint": BACKEND, "metrics": False, "compression": "gzip", "headers": {"a": "1", "authorization": "old"}}
+    machine.configure(destinations={"default": own | {"proxy": "http://127.0.0.1:8"}})
+    output = machine.run("install", "--endpoint", BACKEND, "--header", "Authorization=new").stdout
+    assert "destinations.default.proxy" in output
+    assert configuration(machine)["destinations"]["default"] == own | {"headers": {"a": "1", "Authorization": "new"}}
 
 
 def test_variables_for_one_signal_make_a_destination_for_it():

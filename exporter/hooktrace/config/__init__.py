@@ -3,13 +3,13 @@
 from hooktrace.config.loading import (
     DEMO_HOME_PREFIX,
     SYSTEM_FILE,
-    forget_replaced_destinations,
     load,
     merge,
     read_table,
     read_text,
     validate,
 )
+from hooktrace.config.replacing import forget_replaced_destinations
 from hooktrace.config.schema import (
     MB,
     Capture,

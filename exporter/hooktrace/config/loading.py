@@ -3,11 +3,11 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
-from hooktrace.config.schema import Config, Exclude, Table, host_of
+from hooktrace.config.replacing import forget_replaced_destinations
+from hooktrace.config.schema import Config, Exclude, Table
 from hooktrace.config.variables import from_environment
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
@@ -28,14 +28,6 @@ def load(home: Home, environ: Mapping[str, str]) -> Config:
     variables = from_environment(environ)
     forget_replaced_destinations(user, variables)
     return validate(_under_system(system, merge(user, variables)), "the environment")
-
-
-def forget_replaced_destinations(table: Mapping[str, Any], changes: Table) -> None:
-    """Credentials for one backend must not go to another."""
-    for name in ("default", "default-metrics") if "destinations" in changes else ():
-        old, new = table.get("destinations", {}).get(name), changes["destinations"].get(name)
-        if old and (not new or host_of(old["endpoint"]) != host_of(new["endpoint"])):
-            del table["destinations"][name]
 
 
 def read_text(path: Path) -> str:

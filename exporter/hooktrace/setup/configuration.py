@@ -54,6 +54,17 @@ def updated(home: Home, changes: Table) -> str:
     return tomlkit.dumps(document)
 
 
+def removed_settings(before: Table, after: Table) -> list[str]:
+    """The dotted names of what `before` has and `after` lacks."""
+    names = []
+    for key, value in before.items():
+        if key not in after:
+            names.append(key)
+        elif isinstance(value, dict):
+            names += [f"{key}.{name}" for name in removed_settings(value, after[key])]
+    return names
+
+
 def _update(table: MutableMapping[str, Any], changes: Table) -> None:
     for key, value in changes.items():
         if isinstance(value, dict) and key in table:

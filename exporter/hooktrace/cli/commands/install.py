@@ -1,6 +1,7 @@
 """`hooktrace install`."""
 
 import os
+import tomllib
 from argparse import ArgumentParser, Namespace
 
 from hooktrace import config
@@ -40,6 +41,8 @@ def run(arguments: Namespace) -> None:
     settings, text = file.wired(events, hooks.command(home)), configuration.updated(home, wanted)
     wiring = f"{counted(len(events), 'event')} in {file.path}"
     configures = text != config.read_text(home.config_file)
+    if removed := ", ".join(configuration.removed_settings(config.read_table(home.config_file), tomllib.loads(text))):
+        say(f"{'Would remove' if arguments.dry_run else 'Removing'} settings of the earlier endpoint: {removed}.")
     if arguments.dry_run:
         say(f"Would wire {wiring} to:" if settings != file.settings else f"Already wired: {wiring}, to:")
         say(f"  {hooks.command(home)}")
