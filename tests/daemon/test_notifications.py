@@ -39,6 +39,14 @@ def test_long_wait_is_told_once(pipeline, monkeypatch):
     assert messages(one, 900, monkeypatch, desktop=True) == ["shop has waited 3m 00s for permission to use Bash."]
 
 
+def test_names_cannot_add_lines_or_escapes_to_a_message(pipeline, monkeypatch):
+    script = Author(cwd="/w/a\x1b[2J\r\nb\u202e\x9b").start().prompt().wait(400).stop().prompt()
+    one = pipeline().write(script.pre("a").hook("PermissionRequest", tool_name="Bash", tool_input={}))
+    lines = "\n".join(messages(one, 900, monkeypatch, desktop=True)).splitlines()
+    assert len(lines) == 2
+    assert all(line.isprintable() and line.startswith("a") for line in lines)
+
+
 def test_only_a_long_turn_is_told_and_only_when_asked(pipeline, monkeypatch):
     script = Author().start().prompt().wait(400).stop().turn()
     assert messages(pipeline().write(script), 30, monkeypatch, desktop=True) == ["shop finished a turn after 6m 40s."]

@@ -24,7 +24,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        from hooktrace.cli.terminal import printable
+        from hooktrace.reports.text import printable
 
         print(f"hooktrace: {printable(_explain(error))}", file=sys.stderr)
         return 1

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from hooktrace.reports.text import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -23,12 +25,7 @@ OUTCOME_STYLES = {
     "waiting": "bold yellow",
     "retrying": "red",
 }
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNPRINTABLE_IN_JSON = re.compile(r"[\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def print_json(value: object, indent: int = 2) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, printable, width
+from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, width
+from hooktrace.reports.text import printable
 from hooktrace.reports.traces import Node
 from hooktrace.reports.units import dollars, duration, quantity
 from hooktrace.tracing import attributes as attr

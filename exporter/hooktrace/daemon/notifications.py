@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from hooktrace.config import Notify
 from hooktrace.daemon import channels
+from hooktrace.reports.text import printable
 from hooktrace.reports.units import duration
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.present import activity
@@ -31,7 +32,7 @@ class Notifier:
         lines = [*self._long_waits(sessions, now), *self._notable_turns(finished, now)]
         if lines and not self._lines:
             self._send_at = max(now + GATHER, self._sent_at + REST)
-        self._lines |= dict.fromkeys(lines)
+        self._lines |= dict.fromkeys(map(printable, lines))
         if self._lines and now >= self._send_at:
             lines, self._lines, self._sent_at = list(self._lines), {}, now
             if len(lines) > MAX_LINES:

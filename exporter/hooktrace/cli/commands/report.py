@@ -9,10 +9,11 @@ from contextlib import closing
 from msgspec.structs import astuple
 
 from hooktrace.cli import options
-from hooktrace.cli.terminal import Piece, print_json, print_lines, printable, say, table
+from hooktrace.cli.terminal import Piece, print_json, print_lines, say, table
 from hooktrace.home import Home
 from hooktrace.reports.period import Period
 from hooktrace.reports.report import Report, build
+from hooktrace.reports.text import printable
 from hooktrace.reports.units import counted, dollars, duration, quantity
 from hooktrace.reports.usage import GROUPINGS, Totals
 from hooktrace.store import database
