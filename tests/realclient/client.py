@@ -64,6 +64,9 @@ class Client:
             "TERM": "xterm-256color",
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self.api.server_port}",
+            # Whatever the client would ask of another host comes to the scripted API, which refuses it.
+            "HTTPS_PROXY": f"http://127.0.0.1:{self.api.server_port}",
+            "NO_PROXY": "127.0.0.1,localhost",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
             "CLAUDE_CODE_MAX_RETRIES": "1",
