@@ -45,7 +45,12 @@ class Home(NamedTuple):
 
     @property
     def prices(self) -> Path:
-        return self.state / "prices.json"
+        return self.state / "prices.msgpack"
+
+    @property
+    def price_problem(self) -> Path:
+        """Why the last lookup of prices failed. It stays until the calls stored meanwhile are priced."""
+        return self.state / "prices.problem"
 
     @property
     def log(self) -> Path:

@@ -2,14 +2,12 @@
 
 import json
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
 from hooktrace.delivery import exposition, snapshot
 from hooktrace.delivery.otlp_spans import SpanEncoder
 from hooktrace.demo.script import load_recording
-from hooktrace.ingest import policy
 from hooktrace.store import sessions
 from hooktrace.tracing.conventions import CONTENT_ATTRIBUTES
 from tests.support.expectations import whole_traces
@@ -50,9 +48,7 @@ def damage(line, random):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_damaged_input(pipeline, monkeypatch, seed):
-    # Each damaged model name would cost a second's lookup.
-    monkeypatch.setattr(policy, "Prices", lambda *_: SimpleNamespace(card=lambda *_: None))
+def test_damaged_input(pipeline, seed):
     random = Random(seed)
     for folder in sorted(FIXTURES.glob("sessions/*/*")):
         one = pipeline(capture=dict.fromkeys(CONTENT_ATTRIBUTES, seed % 2 == 0))

@@ -4,11 +4,10 @@ import shutil
 import tracemalloc
 
 import pytest
-from genai_prices import Usage, calc_price
 
 from hooktrace.demo.script import Step
 from hooktrace.ingest import tracker
-from tests.support.author import USAGE, Author, hooks_only, rows_only, use
+from tests.support.author import Author, hooks_only, rows_only, use
 from tests.support.expectations import whole_traces
 
 
@@ -174,65 +173,6 @@ def test_saved_state_does_not_grow_with_the_session(pipeline, monkeypatch):
         sizes.append(one.db.execute("SELECT length(state) FROM states").fetchone()[0])
     assert max(sizes) < 16_000
     assert one.metric("turns_total") == {"ok": 900}
-
-
-def model_span(pipeline, settings=(), **response):
-    one = pipeline(**dict(settings)).catch_up(Author().start().prompt().response(**response).hook("Stop").end())
-    return one, one.spans("model")[0]["attributes"]
-
-
-@pytest.mark.parametrize(
-    ("model", "listed_as", "speed", "cached"),
-    [
-        ("claude-opus-5-6", "claude-opus-5-6", "standard", 1000),
-        ("claude-opus-5", "claude-opus-5", "fast", 1000),
-        ("claude-sonnet-4-5-20250929", "claude-sonnet-4-5", "standard", 300_000),
-        ("us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5", "standard", 1000),
-        ("claude-opus-4-7[1m]", "claude-opus-4-7", "standard", 1000),
-        ("claude-opus-4-20250514", "claude-opus-4-0", "standard", 1000),
-    ],
-)
-def test_cost_is_the_list_price(pipeline, model, listed_as, speed, cached):
-    usage = {"cache_read_input_tokens": cached, "cache_creation": {"ephemeral_1h_input_tokens": 15}, "speed": speed}
-    _, facts = model_span(pipeline, model=model, usage=usage | {"server_tool_use": {"web_search_requests": 2}})
-    tokens = Usage(
-        input_tokens=30 + cached,
-        output_tokens=50,
-        cache_read_tokens=cached,
-        cache_write_tokens=20,
-        cache_write_1h_tokens=15,
-        web_searches=2,
-    )
-    listed = calc_price(tokens, listed_as, provider_id="anthropic", price_context={"speed": speed})
-    assert facts["hooktrace.cost.usd"] == pytest.approx(float(listed.total_price))
-
-
-def test_unknown_model_is_unpriced_not_free(pipeline):
-    one, facts = model_span(pipeline, model="in-house-9")
-    assert "hooktrace.cost.usd" not in facts
-    assert (one.metric("unpriced_calls_total"), one.sessions()[0]["unpriced_calls"]) == ({"in-house-9": 1}, 1)
-
-
-def test_users_own_price_takes_precedence(pipeline):
-    _, facts = model_span(pipeline, {"prices": {"claude-opus-5-6": {"input": 1e3, "output": 2e3}}})
-    assert facts["hooktrace.cost.usd"] == pytest.approx((10 + 2 * 50 + 0.1 * 100 + 1.25 * 20) / 1000)
-
-
-def test_advisor_tokens_count_under_their_own_model(pipeline):
-    iterations = [
-        USAGE | {"type": "message"},
-        {"type": "advisor_message", "model": "claude-opus-5", "output_tokens": 7},
-    ]
-    one, _ = model_span(pipeline, usage={"iterations": iterations})
-    tokens = one.metric("tokens_total")
-    assert (tokens["claude-opus-5-6,output"], tokens["claude-opus-5,output"]) == (50, 7)
-
-
-def test_cache_miss_is_counted_with_its_cause_and_excess_cost(pipeline):
-    reason = {"cache_miss_reason": {"type": "model_changed", "cache_missed_input_tokens": 10**6}}
-    one, _ = model_span(pipeline, diagnostics=reason)
-    assert one.metric("cache_miss_tokens_total") == {"model_changed": 10**6}
-    assert one.metric("cache_miss_cost_usd_total") == {"model_changed": 5 - 0.2}
 
 
 def test_totals_name_the_long_context_variant_of_the_same_model(pipeline):

@@ -1,7 +1,7 @@
 """Live tracing inside the test's own process, on a clock that the test moves."""
 
 import os
-import tempfile
+import subprocess
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -13,7 +13,7 @@ from hooktrace.ingest import discovery
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
-from hooktrace.pricing.prices import Prices
+from hooktrace.pricing import lookup
 from hooktrace.reports import traces
 from hooktrace.store import database, series, sessions
 from hooktrace.tracing.spans import MILLISECOND, SECOND
@@ -41,9 +41,7 @@ def write_spool(home, data, at):
 
 @cache
 def _price_cache():
-    with tempfile.TemporaryDirectory() as folder:
-        Prices(Path(folder, "prices"), {}).card("claude-opus-5-6", False, 0)
-        return Path(folder, "prices").read_bytes()
+    return subprocess.check_output(lookup.COMMAND)
 
 
 def warm_prices(home):

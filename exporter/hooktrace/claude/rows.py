@@ -30,6 +30,8 @@ class Iteration(Struct, gc=False):
 
 class ApiUsage(Iteration, gc=False):
     speed: Name | None = None
+    inference_geo: Name | None = None
+    service_tier: Name | None = None
     iterations: Raw = NOTHING
 
 
@@ -80,6 +82,7 @@ class ModelTotals(Struct, rename="camel", gc=False):
     cache_creation_input_tokens: Quantity = 0
     cache_creation_1h_input_tokens: Quantity = field(default=0, name="cacheCreationEphemeral1hInputTokens")
     web_search_requests: Quantity = 0
+    cost_usd: float = field(default=0, name="costUSD")
 
 
 class RequestParams(Struct, gc=False):
@@ -106,6 +109,7 @@ class Row(Struct, rename="camel", gc=False):
     request_id: Name = ""
     request_ref: Name = ""
     request_session_id: Name = ""
+    requested_model: Name = ""
     is_meta: bool = False
     is_compact_summary: bool = False
     tool_use_result: AgentResult | str | list[Raw] | None = None
@@ -126,6 +130,7 @@ class Row(Struct, rename="camel", gc=False):
     params: RequestParams | None = None
     tool_use_id: Name = ""
     model_usage: dict[Name, ModelTotals | None] | None = None
+    has_unknown_model_cost: bool = False
 
 
 class AgentMeta(Struct, rename="camel"):

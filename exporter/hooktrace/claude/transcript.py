@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
 
 from msgspec import Raw
 
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.hooks import failure_reason, model_name, skill_name
 from hooktrace.claude.payloads import AgentResult
-from hooktrace.claude.rows import ITERATIONS, ApiError, Block, Iteration, Row
+from hooktrace.claude.rows import ITERATIONS, ApiError, ApiUsage, Block, Iteration, Row
 from hooktrace.privacy.rules import Privacy
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
-from hooktrace.tracing.spans import Content, Outcome
+from hooktrace.tracing.spans import Attributes, Content, Outcome
 from hooktrace.tracing.usage import Usage
 
 Observations = list[seen.Observation]
@@ -24,6 +26,26 @@ REFUSED_BY_PERSON = (b"\"The user doesn't want to ",)
 REFUSED_BY_RULE = (b'"Claude requested permissions', b'"Permission to use ', b'"Permission for this ')
 CUT_OFF = (b"[Request interrupted by user", b"This command was cut off")
 STOP_REASONS = {reason: reason for reason in ("tool_use", "end_turn")}
+# The values of `usage.speed`, `inference_geo` and `service_tier` that are charged at the standard rates.
+STANDARD = {
+    attr.SPEED: (None, "", "standard"),
+    attr.INFERENCE_GEO: (None, "", "not_available", "global"),
+    attr.SERVICE_TIER: (None, "", "standard", "priority"),
+}
+STANDARD_TERMS = frozenset(product(*STANDARD.values()))
+# A stream begins with a small output count, and gives the true one with its stop reason.
+LARGEST_PLACEHOLDER, MOST_BYTES_PER_TOKEN = 32, 8
+
+
+def _terms(usage: ApiUsage) -> Attributes:
+    given = zip(STANDARD, (usage.speed, usage.inference_geo, usage.service_tier), strict=True)
+    return {name: keyword(value) or "other" for name, value in given if value not in STANDARD[name]}
+
+
+def _is_partial(usage: Usage, content: str | list[Block]) -> bool:
+    """For a row with no stop reason or no input. Old clients leave the reason out beside true counts as well."""
+    size = len(content) if isinstance(content, str) else sum(len(block.text) + len(block.input) for block in content)
+    return not usage.context or usage.output <= LARGEST_PLACEHOLDER or size > MOST_BYTES_PER_TOKEN * usage.output
 
 
 def _usage(usage: Iteration) -> Usage:
@@ -67,11 +89,16 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         row.request_ref,
     )
     if usage:
-        response.fast = usage.speed == "fast"
+        if (usage.speed, usage.inference_geo, usage.service_tier) not in STANDARD_TERMS:
+            response.terms = _terms(usage)
         # Nearly always, the iterations only repeat the usage.
         if b"advisor_message" in (steps := bytes(usage.iterations)):
             advice = [step for step in decode(ITERATIONS, steps) or () if step.type == "advisor_message"]
             response.advisors = [(step.model or "unknown", _usage(step)) for step in advice]
+    if not (stop_reason and response.usage.context):
+        response.is_partial = _is_partial(response.usage, message.content)
+    if row.requested_model and row.requested_model != message.model:
+        response.requested = model_name(row.requested_model)
     if message.diagnostics and (miss := message.diagnostics.cache_miss_reason):
         response.cache_miss = (keyword(miss.type) or "unknown", miss.cache_missed_input_tokens)
     observations: Observations = [response]
@@ -170,8 +197,10 @@ def call_started(row: Row, at: int, agent: str, _: Privacy) -> Observations:
 
 def cost_state(row: Row, at: int, agent: str, _: Privacy) -> Observations:
     usage: dict[str, Usage] = {}
+    costs: dict[str, float] = {}
     for model, total in (row.model_usage or {}).items():
         if total:
+            costs[model_name(model)] = costs.get(model_name(model), 0) + total.cost_usd
             usage.setdefault(model_name(model), Usage()).add(
                 Usage(
                     total.input_tokens,
@@ -182,7 +211,8 @@ def cost_state(row: Row, at: int, agent: str, _: Privacy) -> Observations:
                     total.web_search_requests,
                 )
             )
-    return [] if agent else [seen.Reported(at, agent, False, usage)]
+    # For a model that it does not know, the client guesses a price.
+    return [] if agent else [seen.Reported(at, agent, False, usage, {} if row.has_unknown_model_cost else costs)]
 
 
 MEANINGS: dict[str, Meaning] = {

@@ -155,6 +155,11 @@ class Price(Section):
     cache_read: Dollars | None = Field(default=None, description="By default, 0.1 times `input`.")
     cache_write: Dollars | None = Field(default=None, description="Five-minute writes. By default, 1.25 times `input`.")
     cache_write_1h: Dollars | None = Field(default=None, description="One-hour writes. By default, 2 times `input`.")
+    web_search: Dollars | None = Field(default=None, description="Dollars for one web search. By default, 0.01.")
+    fast_multiple: Positive | None = Field(
+        default=None, description="How many times these rates fast mode costs. By default as listed, or else unpriced."
+    )
+    context_window: int | None = Field(default=None, gt=0, description="In tokens. By default, as listed.")
 
 
 class Notify(Section):

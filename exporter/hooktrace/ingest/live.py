@@ -72,6 +72,7 @@ class Live:
         ]
         finished = None
         if ready or batch.files:
+            self._policy.load_prices()
             with transaction(self._db):
                 finished = self._store(batch, ready, flush)
             self._intake.remove(batch)

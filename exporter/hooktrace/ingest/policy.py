@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hooktrace.config import MB, Config, Limits
 from hooktrace.home import Home
+from hooktrace.pricing.lookup import Lookup
 from hooktrace.pricing.prices import Prices
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing.spans import HOUR
@@ -14,18 +15,30 @@ class Policy(NamedTuple):
     rules: Rules
     privacy: Privacy
     limits: Limits
+    prices: Prices
+    lookup: Lookup
 
     @classmethod
     def of(cls, home: Home, config: Config) -> "Policy":
+        """Reads the price list, and may have to look it up, so call it outside any transaction."""
         privacy, limits = Privacy(config.capture, config.exclude), config.limits
+        prices = Prices(config.prices)
         rules = Rules(
-            Prices(home.prices, config.prices).card,
+            prices.cost,
+            prices.context_window,
             privacy.hides_tool,
             limits.trace_spans,
             int(limits.trace_hours * HOUR),
             config.traceparent == "parent",
         )
-        return cls(rules, privacy, limits)
+        policy = cls(rules, privacy, limits, prices, Lookup(home))
+        policy.load_prices()
+        return policy
+
+    def load_prices(self) -> None:
+        """Tries again after a failed lookup, and otherwise costs nothing. Call it outside any transaction."""
+        if price_list := self.lookup.poll():
+            self.prices.use(price_list)
 
     @property
     def longest_line(self) -> int:

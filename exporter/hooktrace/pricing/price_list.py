@@ -1,66 +1,111 @@
-"""Prints list prices from genai-prices. Run as a child process, because that library keeps 80 MB once loaded."""
+"""List prices by provider and model name, in the form that is cached on disk."""
 
-import sys
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+import re
 
-import msgspec
-from genai_prices import Usage, calc_price
-from genai_prices.data_snapshot import get_snapshot
-from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
+from msgspec import Raw, Struct, msgpack
 
-from hooktrace.pricing.prices import DatedCards, Schedule
-from hooktrace.tracing.spans import SECOND
-from hooktrace.tracing.usage import PriceCard, Rates
+from hooktrace.tracing.spans import DAY
+from hooktrace.tracing.usage import Usage
 
-FIRST_DAY = datetime(2025, 1, 1, tzinfo=UTC)
+# What snapshot dates, Bedrock, Vertex AI, gateways and `[1m]` add to a name without changing its price.
+SUFFIX = re.compile(r"([-@]20\d{6}|-20\d\d-\d\d-\d\d|-v\d+(:\d+)?|[-@](latest|default|thinking)|\[\w+\])+$")
+# A size, as in gpt-oss-20b, marks open weights. Anyone can run those, so only a host's name says what they cost.
+OPEN_WEIGHTS = re.compile(r"\db\b")
+NO_PROVIDER = ""
 
 
-def _rate(price: Decimal | TieredPrices | None, context: int) -> float:
-    if isinstance(price, TieredPrices):
-        return float([price.base, *(tier.price for tier in price.tiers if context >= tier.start)][-1])
-    return float(price or 0)
+class Rates(Struct, frozen=True, array_like=True):
+    """US dollars per million tokens, and per search."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+    search: float
+
+    def times(self, factor: float) -> "Rates":
+        """Speed and region change the price of tokens, and not that of a search."""
+        tokens = (self.input, self.output, self.cache_read, self.cache_write, self.cache_write_1h)
+        return Rates(*(rate * factor for rate in tokens), search=self.search)  # type: ignore[misc]
+
+    def cost(self, usage: Usage) -> float:
+        per_million = (
+            usage.input * self.input
+            + usage.output * self.output
+            + usage.cache_read * self.cache_read
+            + (usage.cache_write - usage.cache_write_1h) * self.cache_write
+            + usage.cache_write_1h * self.cache_write_1h
+        )
+        return per_million / 1e6 + usage.searches * self.search
+
+    def rebuild_cost(self, tokens: int, usage: Usage) -> float:
+        """What writing `tokens` again cost beyond reading them. No more can have been rebuilt than was written."""
+        if not usage.cache_write:
+            return 0.0
+        written = self.cost(Usage(cache_write=usage.cache_write, cache_write_1h=usage.cache_write_1h))
+        return max(0.0, written - self.cost(Usage(cache_read=usage.cache_write))) * min(1, tokens / usage.cache_write)
 
 
-def _card(model: ModelInfo, price: ModelPrice) -> PriceCard:
-    write = price.cache_write_mtok or price.input_mtok
-    read = price.cache_read_mtok or price.input_mtok
-    parts = (price.input_mtok, price.output_mtok, read, write, price.cache_write_1h_mtok or write)
-    starts = {0, *(tier.start for part in parts if isinstance(part, TieredPrices) for tier in part.tiers)}
-    search = _rate(price.web_searches_kcount, 0) / 1000
-    tiers = [(start, Rates(*(_rate(part, start) for part in parts), search=search)) for start in sorted(starts)]  # type: ignore[misc]
-    return PriceCard(tiers, model.context_window or 0)
+class Period(Struct, frozen=True, array_like=True):
+    since: int
+    time_of_day: int
+    """Nanoseconds after midnight UTC. Some vendors charge less at night."""
+    tiers: list[tuple[int, Rates]]
+    """Rates by the prompt size above which they apply, the first from 0."""
 
 
-def _dated_cards(model: ModelInfo, speed: str) -> DatedCards:
-    def price_on(day: int) -> ModelPrice:
-        return model.get_prices(FIRST_DAY + timedelta(day), price_context={"speed": speed})
+class Listing(Struct, frozen=True, array_like=True):
+    """One model's prices."""
 
-    cards, current = [(0, _card(model, price_on(0)))], price_on(0)
-    for week in range(7, (datetime.now(UTC) - FIRST_DAY).days + 400, 7):
-        if price_on(week) != current:
-            day = next(day for day in range(week - 6, week + 1) if price_on(day) != current)
-            current = price_on(week)
-            cards.append((int((FIRST_DAY + timedelta(day)).timestamp()) * SECOND, _card(model, current)))
-    return cards
+    periods: list[Period]
+    """In order, the first from time 0."""
+    context_window: int = 0
+    fast: float | None = None
+    """How many times the standard rates fast mode costs, where that is known."""
+    regional: float | None = None
+    """The same for Bedrock's regional endpoints."""
 
-
-def _find(name: str) -> ModelInfo | None:
-    try:
-        return calc_price(Usage(input_tokens=1), name, provider_id="anthropic" if "claude" in name else None).model
-    except LookupError:
-        return None
-
-
-def main(name: str) -> None:
-    provider = get_snapshot().find_provider(None, "anthropic", None)
-    models = {model.id: model for model in provider.models} | {name: _find(name)}
-    schedules = {
-        key: Schedule(_dated_cards(model, "standard"), _dated_cards(model, "fast")) if model else None
-        for key, model in models.items()
-    }
-    sys.stdout.buffer.write(msgspec.json.encode(schedules))
+    def rates(self, at: int, prompt: int) -> Rates:
+        tiers = self.periods[0].tiers
+        for period in self.periods[1:]:
+            if period.since <= at and period.time_of_day <= at % DAY:
+                tiers = period.tiers
+        rates = tiers[0][1]
+        for above, dearer in tiers[1:]:
+            if prompt > above:
+                rates = dearer
+        return rates
 
 
-if __name__ == "__main__":
-    main(sys.argv[1])
+class Provider(Struct, array_like=True):
+    names: dict[str, int]
+    listings: list[Raw]
+
+
+class PriceList(Struct):
+    version: str = ""
+    """Of genai-prices."""
+    aliases: dict[str, str] = {}
+    """The provider that a prefix such as `gemini/` stands for."""
+    providers: dict[str, Raw] = {}
+    """Left encoded, because a user needs only a few of some thousand models."""
+
+    def find(self, model: str) -> Listing | None:
+        """Only a whole name matches. One that merely begins like a listed name may be any other model."""
+        name = model.lower()
+        if "claude-" in name and (listing := self._named("anthropic", name[name.rfind("claude-") :])):
+            return listing
+        prefix, _, rest = name.replace(",", "/").partition("/")
+        return (
+            (self._named(self.aliases[prefix], rest) if prefix in self.aliases else None)
+            or self._named(NO_PROVIDER, name)
+            or (self._named("openrouter", name) if rest and not OPEN_WEIGHTS.search(name) else None)
+        )
+
+    def _named(self, provider_id: str, name: str) -> Listing | None:
+        if provider_id not in self.providers:
+            return None
+        provider = msgpack.decode(self.providers[provider_id], type=Provider)
+        index = provider.names.get(name, provider.names.get(SUFFIX.sub("", name)))
+        return None if index is None else msgpack.decode(provider.listings[index], type=Listing)

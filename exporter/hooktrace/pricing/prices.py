@@ -1,90 +1,106 @@
-"""A model's price at a time: the user's own, or else the list price, which is looked up once and kept."""
+"""What a model span costs. Pure: the span, the price list and the user's settings decide, and nothing else."""
 
-import logging
-import re
-import subprocess
-import sys
-from functools import cached_property
-from importlib.metadata import version
-from pathlib import Path
-
-import msgspec
+from msgspec.structs import replace
 
 from hooktrace.config import Price
-from hooktrace.home import write_atomically
-from hooktrace.tracing.usage import PriceCard, Rates
+from hooktrace.pricing.price_list import SUFFIX, Listing, Period, PriceList, Rates
+from hooktrace.tracing import attributes as attr
+from hooktrace.tracing.costs import bedrock_endpoint
+from hooktrace.tracing.increments import number
+from hooktrace.tracing.spans import Attributes, Span
+from hooktrace.tracing.usage import Cost
 
-DatedCards = list[tuple[int, PriceCard]]
-"""Each card with the time from which it holds."""
-log = logging.getLogger(__name__)
-
-
-class Schedule(msgspec.Struct):
-    standard: DatedCards
-    fast: DatedCards
-
-
-class _Cache(msgspec.Struct):
-    version: str
-    schedules: dict[str, Schedule | None] = {}
+# What Claude Code charges.
+US_INFERENCE = 1.1
+SEARCH = 0.01
+MOST_REMEMBERED = 256
 
 
-def _base_name(model: str) -> str:
-    """Without what Bedrock, Vertex AI and snapshot dates add, as in `us.anthropic.claude-x-20260101-v1:0`."""
-    match = re.search(r"claude-.*?(?=[-@]20\d{6}|-v\d+(:\d+)?$|\[|$)", model)
-    return match[0] if match else model
+def _own_listing(price: Price, listed: Listing | None) -> Listing:
+    """What the setting leaves out follows from its `input`, or stays as listed."""
 
-
-def _from_setting(price: Price) -> Schedule:
-    def given(value: float | None, share_of_input: float) -> float:
-        return price.input * share_of_input if value is None else value
+    def given(value: float | None, default: float) -> float:
+        return default if value is None else value
 
     rates = Rates(
         price.input,
         price.output,
-        given(price.cache_read, 0.1),
-        given(price.cache_write, 1.25),
-        given(price.cache_write_1h, 2),
+        given(price.cache_read, 0.1 * price.input),
+        given(price.cache_write, 1.25 * price.input),
+        given(price.cache_write_1h, 2 * price.input),
+        given(price.web_search, SEARCH),
     )
-    cards = [(0, PriceCard([(0, rates)]))]
-    return Schedule(cards, cards)
+    listed = listed or Listing([])
+    return replace(
+        listed,
+        periods=[Period(0, 0, [(0, rates)])],
+        context_window=price.context_window or listed.context_window,
+        fast=price.fast_multiple or listed.fast,
+    )
+
+
+class _Model:
+    def __init__(self, name: str, listed: Listing | None, own: Price | None) -> None:
+        self.listing, self.is_own = _own_listing(own, listed) if own else listed, bool(own)
+        self._endpoint = bedrock_endpoint(name)
+
+    def multiple(self, listing: Listing, attributes: Attributes) -> float | None:
+        """How many times the standard rates this call costs. None for a variant that has no known rate."""
+        multiple = 1.0
+        if speed := attributes.get(attr.SPEED):
+            if speed != "fast" or not listing.fast:
+                return None
+            multiple *= listing.fast
+        if geo := attributes.get(attr.INFERENCE_GEO):
+            if geo != "us":
+                return None
+            multiple *= US_INFERENCE
+        if self.is_own:
+            # The user's price is that of their endpoint and tier.
+            return multiple
+        endpoint = attributes.get(attr.BEDROCK_ENDPOINT, self._endpoint)
+        if endpoint == "regional" and not geo:
+            return multiple * listing.regional if listing.regional else None
+        return None if endpoint == "government" or attr.SERVICE_TIER in attributes else multiple
 
 
 class Prices:
-    def __init__(self, cache_file: Path, overrides: dict[str, Price]) -> None:
-        self._file, self._overrides = cache_file, overrides
-        self._schedules: dict[str, Schedule | None] = {}
+    def __init__(self, own: dict[str, Price]) -> None:
+        self._own, self._list = own, PriceList()
+        self._models: dict[str, _Model] = {}
 
-    def card(self, model: str, fast: bool, at: int) -> PriceCard | None:
-        if model not in self._schedules:
-            own = self._overrides.get(model) or self._overrides.get(_base_name(model))
-            self._schedules[model] = _from_setting(own) if own else self._listed(model)
-        if schedule := self._schedules[model]:
-            for since, card in reversed(schedule.fast if fast else schedule.standard):
-                if since <= at:
-                    return card
-        return None
+    def use(self, price_list: PriceList) -> None:
+        self._list, self._models = price_list, {}
 
-    @cached_property
-    def _version(self) -> str:
-        return version("genai-prices")
+    def cost(self, span: Span) -> Cost | None:
+        """None where the model, or its speed, region or tier, has no known rate."""
+        model = self._models.get(span.subject) or self._find(span.subject)
+        usage, attributes = span.usage, span.attributes
+        assert usage
+        if attr.CLIENT_COST in attributes and not model.is_own:
+            return Cost(number(attributes, attr.CLIENT_COST), 0.0)
+        if not (listing := model.listing) or (multiple := model.multiple(listing, attributes)) is None:
+            return None
+        # Unattributed usage sums several calls, so its size says nothing of the long-prompt tier.
+        prompt = int(number(attributes, attr.PROMPT_TOKENS)) if attr.UNATTRIBUTED in attributes else usage.context
+        rates = listing.rates(span.end, prompt)
+        if multiple != 1:
+            rates = rates.times(multiple)
+        missed = attr.MISS_TOKENS in attributes and int(number(attributes, attr.MISS_TOKENS))
+        may_be_regional = attributes.get(attr.BEDROCK_ENDPOINT) == "unknown" and listing.regional != 1
+        return Cost(
+            rates.cost(usage),
+            rates.rebuild_cost(missed, usage) if missed else 0.0,
+            may_be_regional and not model.is_own,
+        )
 
-    def _read_cache(self) -> _Cache:
-        try:
-            cache = msgspec.json.decode(self._file.read_bytes(), type=_Cache)
-        except (OSError, msgspec.DecodeError):
-            return _Cache(self._version)
-        return cache if cache.version == self._version else _Cache(self._version)
+    def context_window(self, model: str) -> int:
+        listing = (self._models.get(model) or self._find(model)).listing
+        return listing.context_window if listing else 0
 
-    def _listed(self, model: str) -> Schedule | None:
-        cache, base = self._read_cache(), _base_name(model)
-        name = model[model.find(base) :]
-        if base not in cache.schedules and name not in cache.schedules and name.isprintable():
-            command = [sys.executable, "-P", "-m", "hooktrace.pricing.price_list", name]
-            try:
-                output = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
-                cache.schedules |= msgspec.json.decode(output, type=dict[str, Schedule | None])
-                write_atomically(self._file, msgspec.json.encode(cache))
-            except (OSError, subprocess.SubprocessError) as error:
-                log.warning("The list prices could not be looked up (%s).", type(error).__name__)
-        return cache.schedules.get(base) or cache.schedules.get(name)
+    def _find(self, name: str) -> _Model:
+        if len(self._models) >= MOST_REMEMBERED:
+            self._models.clear()
+        own = self._own.get(name) or self._own.get(SUFFIX.sub("", name[max(0, name.rfind("claude-")) :]))
+        model = self._models[name] = _Model(name, self._list.find(name), own)
+        return model

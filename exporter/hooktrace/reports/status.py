@@ -56,6 +56,7 @@ class Status(Struct):
     store: StoreStatus
     destinations: list[DestinationStatus]
     dropped: dict[str, int]
+    price_problem: str
 
 
 def _spool(home: Home, now: int) -> SpoolStatus:
@@ -95,6 +96,13 @@ def _destinations(home: Home, db: Database, now: int) -> list[DestinationStatus]
     return list(known.values())
 
 
+def _price_problem(home: Home) -> str:
+    try:
+        return home.price_problem.read_text(errors="replace")
+    except OSError:
+        return ""
+
+
 def _modified(file: Path) -> int:
     return file.stat().st_mtime_ns if file.exists() else 0
 
@@ -115,4 +123,5 @@ def status(home: Home, db: Database) -> Status:
         ),
         _destinations(home, db, now),
         {labels[0]: int(sample.value) for labels, sample in series.read(db)[DROPPED.name].items() if sample.value},
+        _price_problem(home),
     )

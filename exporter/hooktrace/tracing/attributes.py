@@ -64,6 +64,11 @@ PROMPT_ID = _span("prompt.id", "turn", "The client's id of the prompt.")
 TURN_SOURCE = _span("hooktrace.turn.source", "turn", "What began it, such as `task_notification`.")
 SKILL = _span("hooktrace.skill.name", "turn tool", "The skill or slash command that ran.")
 PHASE_SECONDS = _span("hooktrace.time.{}_seconds", "turn", "Time in one phase. The phases add up to the turn.")
+LIMIT_NAME = _span(
+    "hooktrace.limit.name", "turn agent", "The usage limit that it hit, such as `seven_day`. Also on `stop_failure`."
+)
+LIMIT_RESETS_AT = _span("hooktrace.limit.resets_at", "turn agent", "When it resets, in epoch seconds. Likewise.")
+LIMIT_WINDOW = _span("hooktrace.limit.window_seconds", "turn agent", "The time that it counts usage over. Likewise.")
 AGENT_ID = _span("gen_ai.agent.id", "agent", "The client's id. Also on a subagent's `compaction` event.")
 BACKGROUND = _span("hooktrace.agent.background", "agent", "Its call returned without waiting for it.")
 
@@ -73,6 +78,9 @@ RESPONSE_ID = _span("gen_ai.response.id", "model", "The API's id of the response
 REQUEST_ID = _span("request_id", "model", "The API's id of the request.")
 STOP_REASON = _span("hooktrace.stop_reason", "model", "Such as `end_turn` or `tool_use`.")
 SPEED = _span("hooktrace.speed", "model", "`fast` in fast mode.")
+INFERENCE_GEO = _span("hooktrace.inference_geo", "model", "`us` where inference was kept to that country.")
+SERVICE_TIER = _span("hooktrace.service_tier", "model", "A tier other than standard or priority.")
+BEDROCK_ENDPOINT = _span("hooktrace.bedrock.endpoint", "model", "`global`, `regional`, `government` or `unknown`.")
 CONTEXT_WINDOW = _span("hooktrace.context.window", "model", "The context window, in tokens.")
 AFTER_RATE_LIMIT = _span("hooktrace.after_rate_limit", "model", "The session's first answer after a rate limit.")
 INPUT_TOKENS = _span("gen_ai.usage.input_tokens", "model", "Input, cached tokens included.")
@@ -81,7 +89,13 @@ CACHE_READ_TOKENS = _span("gen_ai.usage.cache_read.input_tokens", "model", "Inpu
 CACHE_WRITE_TOKENS = _span("gen_ai.usage.cache_write.input_tokens", "model", "Input written to the cache.")
 COST = _span("hooktrace.cost.usd", "model", "Cost in US dollars.")
 UNPRICED = _span("hooktrace.cost.unpriced", "model", "Stands in place of the cost where no price is known.")
+USAGE_LOWER_BOUND = _span(
+    "hooktrace.usage.lower_bound", f"model {_PARENTS}", "Its token counts, or its totals, are known to be incomplete."
+)
+COST_LOWER_BOUND = _span("hooktrace.cost.lower_bound", f"model {_PARENTS}", "Its cost, or total, may be too low.")
 UNATTRIBUTED = _span("hooktrace.unattributed", "model", "Usage that only the client's totals show.")
+PROMPT_TOKENS = _span("hooktrace.unattributed.prompt_tokens", "model", "The prompt size that gave it a higher rate.")
+CLIENT_COST = _span("hooktrace.unattributed.cost_usd", "model", "The client's own cost for it, where no one rate fits.")
 ADVISOR = _span("hooktrace.advisor", "model", "An advisor's share of a response.")
 MISS_CAUSE = _span("hooktrace.cache_miss.cause", "model", "Why the prompt cache was rebuilt.")
 MISS_TOKENS = _span("hooktrace.cache_miss.tokens", "model", "Tokens that were written again.")

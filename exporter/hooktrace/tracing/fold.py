@@ -10,7 +10,19 @@ Two rules hold for any sequence of observations, however incomplete or disordere
 from collections.abc import Callable
 from typing import Any
 
-from hooktrace.tracing import agents, clients, compactions, failures, models, sessions, stops, tools, turns, waits
+from hooktrace.tracing import (
+    agents,
+    clients,
+    compactions,
+    failures,
+    models,
+    remainders,
+    sessions,
+    stops,
+    tools,
+    turns,
+    waits,
+)
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.state import NEVER, Fold
 
@@ -44,7 +56,7 @@ CIRCUMSTANCES: dict[type, Handler] = {
     seen.Heard: clients.heard,
     seen.Located: sessions.located,
     seen.Copied: turns.copied,
-    seen.Reported: models.reported,
+    seen.Reported: remainders.reported,
     seen.AgentLinked: agents.linked,
     seen.Excluded: sessions.excluded,
     seen.ClientGone: clients.gone,

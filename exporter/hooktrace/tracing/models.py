@@ -1,11 +1,14 @@
-"""`model` spans: one for each API response, and one for usage that only the client's own totals show."""
+"""`model` spans: one for each API response."""
+
+from math import inf
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, runs
+from hooktrace.tracing.costs import bedrock_endpoint, set_cost
 from hooktrace.tracing.metrics import RETRIES, Count
-from hooktrace.tracing.observations import Reported, Requested, Responded, Retried
+from hooktrace.tracing.observations import Requested, Responded, Retried
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Span
-from hooktrace.tracing.state import GRACE, Conversation, Fold, ModelCall, Process, Run, Session
+from hooktrace.tracing.state import GRACE, Billed, Conversation, Fold, ModelCall, Run, Session
 from hooktrace.tracing.timeline import MODEL, RETRY
 from hooktrace.tracing.usage import Usage
 
@@ -56,7 +59,8 @@ def _take_response(fold: Fold, seen: Responded) -> Run | None:
     conversation.retry_at = conversation.retry_until = 0
     if run.phase == "finished":
         conversation.call.due = session.remind(session.last + GRACE)
-    if not seen.agent:
+    if not seen.agent and seen.model != session.model:
+        session.bedrock_endpoint = bedrock_endpoint(session.model) or session.bedrock_endpoint
         session.model = seen.model
     return run
 
@@ -100,90 +104,83 @@ def finish_call(fold: Fold, conversation: Conversation) -> None:
         attributes[attr.STOP_REASON] = response.stop_reason
     if 0 < session.rate_limited_at <= call.start:
         session.rate_limited_at, attributes[attr.AFTER_RATE_LIMIT] = 0, True
-    if response.fast:
-        attributes[attr.SPEED] = "fast"
-    _emit(fold, call, response.id, response.model, response.usage, attributes)
+    if window := (0 if response.agent else session.context_window) or fold.rules.context_window(response.model):
+        attributes[attr.CONTEXT_WINDOW] = window
+    if response.cache_miss:
+        cause, tokens = response.cache_miss
+        attributes[attr.MISS_CAUSE], attributes[attr.MISS_TOKENS] = cause, min(tokens, response.usage.cache_write)
+    if response.is_partial:
+        attributes[attr.USAGE_LOWER_BOUND] = True
+    if terms := _terms(session, response):
+        attributes |= terms
+    span = new_span(session, call, response.id, response.model, response.usage, attributes)
+    emit(fold, span, response.agent)
+    _account(session, response.requested or response.model, span).terms = terms
     for number, (model, usage) in enumerate(response.advisors or ()):
-        _emit(fold, call, f"{response.id}/advisor/{number}", model, usage, {attr.ADVISOR: True})
+        # An advisor runs where the call does, but not at its speed.
+        where = {name: value for name, value in (terms or {}).items() if name != attr.SPEED}
+        span = new_span(session, call, f"{response.id}/advisor/{number}", model, usage, {attr.ADVISOR: True} | where)
+        emit(fold, span, response.agent)
+        _account(session, model, span)
 
 
-def _emit(fold: Fold, call: ModelCall, key: str, model: str, usage: Usage, attributes: Attributes) -> None:
-    session, response = fold.session, call.response
-    is_response = key == response.id
-    cost = None
-    if card := fold.rules.price(model, is_response and response.fast, call.end):
-        # A remainder sums several calls, so its size says nothing of the long-context tier.
-        rates = card.rates(0 if attr.UNATTRIBUTED in attributes else usage.context)
-        cost = rates.cost(usage)
-    if is_response:
-        window = (0 if response.agent else session.context_window) or (card.context_window if card else 0)
-        if window:
-            attributes[attr.CONTEXT_WINDOW] = window
-        if response.cache_miss:
-            cause, tokens = response.cache_miss
-            attributes[attr.MISS_CAUSE], attributes[attr.MISS_TOKENS] = cause, tokens
-            if card:
-                attributes[attr.MISS_COST] = rates.rebuild_cost(tokens, usage)
-    (session.accounted.get(model) or session.accounted.setdefault(model, Usage())).add(usage)
-    for open_span in fold.open_ancestors(response.agent, call.parent):
-        open_span.usage.add(usage)
-        open_span.model_calls += is_response
-        if cost is None:
-            open_span.unpriced_calls += 1
-        else:
-            open_span.cost += cost
-    fold.emit(
-        Span(
-            kind="model",
-            subject=model,
-            trace=call.trace,
-            id=session.span_id(key),
-            parent=call.parent,
-            start=call.start,
-            end=call.end,
-            outcome="ok",
-            origin=session.origin,
-            agent=call.agent_type,
-            attributes=attributes,
-            usage=usage,
-            cost=cost,
-        ),
-        response.agent,
+def _terms(session: Session, response: Responded) -> Attributes | None:
+    """Bedrock answers under the model's plain name, so only the request tells its endpoint."""
+    endpoint = response.requested and bedrock_endpoint(response.requested)
+    if not endpoint and response.id.startswith("msg_bdrk_"):
+        endpoint = bedrock_endpoint(response.model) or session.bedrock_endpoint or "unknown"
+    return (response.terms or {}) | {attr.BEDROCK_ENDPOINT: endpoint} if endpoint else response.terms
+
+
+def billed(session: Session, name: str) -> Billed:
+    if name not in session.billed:
+        # 0.1.0 saved the usage of earlier calls, but not their cost.
+        session.billed[name] = Billed(name, inf if name in session.accounted else 0.0)
+        session.accounted.setdefault(name, Usage())
+    return session.billed[name]
+
+
+def _account(session: Session, name: str, span: Span) -> Billed:
+    """Notes what the client's own totals will hold for this call."""
+    assert span.usage
+    so_far = billed(session, name)
+    session.accounted[name].add(span.usage)
+    so_far.model = span.subject
+    so_far.cost += inf if span.cost is None else span.cost
+    return so_far
+
+
+def new_span(session: Session, call: ModelCall, key: str, model: str, usage: Usage, attributes: Attributes) -> Span:
+    return Span(
+        kind="model",
+        subject=model,
+        trace=call.trace,
+        id=session.span_id(key),
+        parent=call.parent,
+        start=call.start,
+        end=call.end,
+        outcome="ok",
+        origin=session.origin,
+        agent=call.agent_type,
+        attributes=attributes,
+        usage=usage,
     )
 
 
-def reported(fold: Fold, seen: Reported) -> None:
-    # Settled only when the process closes: a subagent's rows may still be unread.
-    fold.session.reported, fold.session.exited_at = seen.usage, seen.at
-
-
-def _account_under_requested_names(session: Session, totals: dict[str, Usage]) -> None:
-    """Totals name the model as it was requested. Bedrock, a gateway or an alias answers under another name."""
-    for answered in [model for model in session.accounted if model not in totals]:
-        usage = session.accounted[answered]
-        rests = {model: total.beyond(session.accounted.get(model, Usage())) for model, total in totals.items()}
-        namesakes = [model for model in totals if model in answered or answered in model]
-        large_enough = [model for model, rest in rests.items() if not any(usage.beyond(rest).by_type().values())]
-        # With no candidate, this usage is a killed client's, which wrote no totals.
-        if candidates := namesakes or large_enough:
-            requested = min(candidates, key=lambda model: abs(rests[model].output - usage.output))
-            session.accounted.setdefault(requested, Usage()).add(session.accounted.pop(answered))
-
-
-def emit_remainder(fold: Fold, process: Process, at: int) -> None:
-    """Emits the usage that the client's totals have beyond its rows: compaction and title calls write none."""
-    session = fold.session
-    totals, session.reported = session.reported, {}
-    if totals:
-        _account_under_requested_names(session, totals)
-    for model, total in totals.items():
-        accounted = session.accounted.setdefault(model, Usage())
-        rest = total.beyond(accounted)
-        if session.inherits and not session.has_baseline:
-            # A fork's totals include its parent's, and nothing says how much that is.
-            accounted.add(rest)
-        elif rest != Usage():
-            call = ModelCall(Responded(at, "", False, "", model, rest), process.trace, process.id, "", at, at)
-            key = f"remainder/{process.id}/{model}"
-            _emit(fold, call, key, model, rest, {attr.UNATTRIBUTED: True})
-    session.has_baseline |= bool(totals)
+def emit(fold: Fold, span: Span, agent: str) -> None:
+    """Prices the span, and adds it to the totals of those above it."""
+    assert span.usage
+    set_cost(span, fold.rules.price(span))
+    attributes = span.attributes
+    for open_span in fold.open_ancestors(agent, span.parent):
+        open_span.usage.add(span.usage)
+        open_span.model_calls += attr.RESPONSE_ID in attributes
+        if span.cost is None:
+            open_span.unpriced_calls += 1
+        else:
+            open_span.cost += span.cost
+        if attr.USAGE_LOWER_BOUND in attributes:
+            open_span.usage_is_lower_bound = True
+        if attr.COST_LOWER_BOUND in attributes:
+            open_span.cost_is_lower_bound = True
+    fold.emit(span, agent)

@@ -104,10 +104,15 @@ class Responded(Observation):
     stop_reason: str = ""
     request_id: str = ""
     ref: str = ""
-    fast: bool = False
+    terms: Attributes | None = None
+    """Speed, region and tier, where they are not the standard ones."""
     cache_miss: tuple[str, int] | None = None
     advisors: list[tuple[str, Usage]] | None = None
     content: Content | None = None
+    requested: str = ""
+    """The model as it was asked for, where the row says so and the response names another."""
+    is_partial: bool = False
+    """The final token counts never reached the transcript."""
 
 
 class Retried(Observation):
@@ -120,6 +125,7 @@ class Reported(Observation):
     """The client's own cumulative usage by model, written as it exits."""
 
     usage: dict[str, Usage]
+    costs: dict[str, float] = {}
 
 
 class Copied(Observation):

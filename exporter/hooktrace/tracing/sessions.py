@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from hooktrace.tracing import agents, compactions, models, processes, runs, tools, turns
+from hooktrace.tracing import agents, compactions, models, processes, remainders, runs, tools, turns
 from hooktrace.tracing.observations import Excluded, Located, Noted, TranscriptEnded
 from hooktrace.tracing.spans import SECOND, Event, Outcome
 from hooktrace.tracing.state import NEVER, Fold
@@ -58,7 +58,7 @@ def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
         models.finish_call(fold, conversation)
     compactions.finish_ended(fold)
     if process:
-        models.emit_remainder(fold, process, end)
+        remainders.emit(fold, process, end)
         processes.finish(fold, process, end, outcome)
     session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
     session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None

@@ -10,7 +10,7 @@ from hooktrace.tracing.metrics import DROPPED, Count
 from hooktrace.tracing.observations import Client, Responded
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
-from hooktrace.tracing.usage import PriceCard, Usage
+from hooktrace.tracing.usage import Cost, Usage
 
 NEVER = 2**63 - 1
 # How long something that has ended waits for what the other source has to add.
@@ -39,6 +39,8 @@ class OpenSpan(Struct, kw_only=True, omit_defaults=True):
     model_calls: int = 0
     tool_calls: int = 0
     unpriced_calls: int = 0
+    usage_is_lower_bound: bool = False
+    cost_is_lower_bound: bool = False
 
     def totals(self) -> Attributes:
         totals: Attributes = {
@@ -47,6 +49,10 @@ class OpenSpan(Struct, kw_only=True, omit_defaults=True):
         }
         if self.unpriced_calls:
             totals[attr.TOTAL_UNPRICED] = self.unpriced_calls
+        if self.usage_is_lower_bound:
+            totals[attr.USAGE_LOWER_BOUND] = True
+        if self.usage_is_lower_bound or self.cost_is_lower_bound or self.unpriced_calls:
+            totals[attr.COST_LOWER_BOUND] = True
         return totals
 
 
@@ -174,6 +180,17 @@ class Compaction(Struct, omit_defaults=True):
     tokens_after: int = 0
 
 
+class Billed(Struct, omit_defaults=True):
+    """The calls so far that asked for one model."""
+
+    model: str
+    """The one that answered last."""
+    cost: float = 0.0
+    """Infinite where it is not known."""
+    terms: Attributes | None = None
+    """Those of the latest call."""
+
+
 class Attached(Struct):
     client: Client
     since: int
@@ -222,7 +239,10 @@ class Session(Struct, omit_defaults=True):
     """
 
     accounted: dict[str, Usage] = {}
+    billed: dict[str, Billed] = {}
+    bedrock_endpoint: str = ""
     reported: dict[str, Usage] = {}
+    reported_costs: dict[str, float] = {}
     exited_at: int = 0
     inherits: bool = False
     has_baseline: bool = False
@@ -264,7 +284,8 @@ class Session(Struct, omit_defaults=True):
 
 
 class Rules(NamedTuple):
-    price: Callable[[str, bool, int], PriceCard | None] = lambda model, fast, at: None
+    price: Callable[[Span], Cost | None] = lambda span: None
+    context_window: Callable[[str], int] = lambda model: 0
     hides_tool: Callable[[str], bool] = lambda name: False
     trace_spans: int = 2500
     trace_age: int = 12 * HOUR

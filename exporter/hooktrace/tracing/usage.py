@@ -45,40 +45,11 @@ class Usage(Struct, array_like=True, gc=False):
         )
 
 
-class Rates(Struct, frozen=True):
-    """US dollars per million tokens, and per search."""
+class Cost(Struct, gc=False):
+    """In US dollars."""
 
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-    cache_write_1h: float
-    search: float = 0
-
-    def cost(self, usage: Usage) -> float:
-        per_million = (
-            usage.input * self.input
-            + usage.output * self.output
-            + usage.cache_read * self.cache_read
-            + (usage.cache_write - usage.cache_write_1h) * self.cache_write
-            + usage.cache_write_1h * self.cache_write_1h
-        )
-        return per_million / 1e6 + usage.searches * self.search
-
-    def rebuild_cost(self, tokens: int, usage: Usage) -> float:
-        """What writing these tokens again cost beyond reading them."""
-        rate = self.cache_write_1h if 2 * usage.cache_write_1h > usage.cache_write else self.cache_write
-        return tokens * max(0, rate - self.cache_read) / 1e6
-
-
-class PriceCard(Struct, frozen=True):
-    tiers: list[tuple[int, Rates]]
-    """Rates by the context size above which they apply, the first from 0."""
-    context_window: int = 0
-
-    def rates(self, context: int) -> Rates:
-        chosen = self.tiers[0][1]
-        for above, rates in self.tiers:
-            if context > above:
-                chosen = rates
-        return chosen
+    total: float
+    cache_miss: float
+    """What rebuilding the cache cost beyond reading it, which is a part of the total."""
+    is_lower_bound: bool = False
+    """The rate may have been higher."""

@@ -11,6 +11,9 @@ def from_format_1(state: State) -> State:
     turns = [state[name] for name in ("turn", "previous_turn") if state.get(name)]
     for run in (*turns, *state.get("agents", {}).values(), *state.get("past_agents", {}).values()):
         run["phase"] = _phase(run)
+    for conversation in state.get("conversations", {}).values():
+        if (call := conversation.get("call")) and call["response"].pop("fast", False):
+            call["response"]["terms"] = {"hooktrace.speed": "fast"}
     return state
 
 

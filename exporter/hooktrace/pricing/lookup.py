@@ -1,0 +1,72 @@
+"""Gets the price list: from the cache, which a child process fills once for each version of genai-prices."""
+
+import logging
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from msgspec import DecodeError, msgpack
+
+from hooktrace.home import Home, write_atomically
+from hooktrace.pricing.price_list import PriceList
+
+COMMAND = (sys.executable, "-P", "-m", "hooktrace.pricing.dump")
+TIMEOUT = 30
+# With no list at all, work waits through these pauses, so that a passing failure leaves no call unpriced.
+FIRST_PAUSES = (0.5, 2.0)
+SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 600.0
+log = logging.getLogger(__name__)
+
+
+class Lookup:
+    def __init__(self, home: Home) -> None:
+        self._home, self._pause, self._next_try = home, SHORTEST_PAUSE, 0.0
+        self.is_current = False
+
+    def poll(self) -> PriceList | None:
+        """A better list than the last one, if there is any. May take seconds, so call it outside a transaction."""
+        if self.is_current or time.monotonic() < self._next_try:
+            return None
+        from importlib.metadata import PackageNotFoundError, version
+
+        found = self._cached()
+        # The package is missing for a moment while it is upgraded.
+        with suppress(PackageNotFoundError):
+            self.is_current = found is not None and found.version == version("genai-prices")
+        if self.is_current:
+            return found
+        for pause in (0, *(() if found or self._next_try else FIRST_PAUSES)):
+            time.sleep(pause)
+            try:
+                return self._look_up()
+            except (OSError, subprocess.SubprocessError, DecodeError) as error:
+                cause = _cause(error)
+        self._next_try, self._pause = time.monotonic() + self._pause, min(2 * self._pause, LONGEST_PAUSE)
+        problem = f"The list prices could not be looked up ({cause})."
+        log.warning("%s", problem)
+        with suppress(OSError):
+            write_atomically(self._home.price_problem, problem.encode())
+        # The list of an earlier version is better than none.
+        return found
+
+    def _cached(self) -> PriceList | None:
+        try:
+            return msgpack.decode(self._home.prices.read_bytes(), type=PriceList)
+        except (OSError, DecodeError):
+            return None
+
+    def _look_up(self) -> PriceList:
+        output = subprocess.run(COMMAND, capture_output=True, check=True, timeout=TIMEOUT).stdout
+        found, self.is_current = msgpack.decode(output, type=PriceList), True
+        # On a full disk the list still serves this process.
+        with suppress(OSError):
+            write_atomically(self._home.prices, output)
+        return found
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, subprocess.CalledProcessError):
+        last_line: bytes = error.stderr.strip().rpartition(b"\n")[2]
+        return last_line.decode(errors="replace")[:200] or f"exit status {error.returncode}"
+    return f"no answer in {TIMEOUT} s" if isinstance(error, subprocess.TimeoutExpired) else str(error)

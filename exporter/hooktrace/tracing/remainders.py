@@ -1,0 +1,92 @@
+"""A `model` span for the usage that the client's totals have beyond its rows: compactions and titles write none."""
+
+from itertools import product
+from math import inf, isclose
+
+from msgspec.structs import replace
+
+from hooktrace.tracing import attributes as attr
+from hooktrace.tracing import models
+from hooktrace.tracing.costs import bedrock_endpoint
+from hooktrace.tracing.observations import Reported, Responded
+from hooktrace.tracing.spans import Attributes, Span
+from hooktrace.tracing.state import Billed, Fold, ModelCall, Process, Session
+from hooktrace.tracing.usage import Usage
+
+
+def reported(fold: Fold, seen: Reported) -> None:
+    # Settled only when the process closes: a subagent's rows may still be unread.
+    session = fold.session
+    session.reported, session.reported_costs, session.exited_at = seen.usage, seen.costs, seen.at
+
+
+def emit(fold: Fold, process: Process, at: int) -> None:
+    session = fold.session
+    totals, costs, session.reported, session.reported_costs = session.reported, session.reported_costs, {}, {}
+    if totals:
+        _account_under_requested_names(session, totals)
+    for name, total in totals.items():
+        billed = models.billed(session, name)
+        rest = total.beyond(session.accounted[name])
+        session.accounted[name].add(rest)
+        # A fork's first totals include its parent's, and nothing says how much that is.
+        if rest != Usage() and (session.has_baseline or not session.inherits):
+            call = ModelCall(Responded(at, "", False, "", name, rest), process.trace, process.id, "", at, at)
+            span = models.new_span(session, call, f"remainder/{process.id}/{name}", billed.model, rest, {})
+            span.attributes = _attributes(fold, span, name, billed, costs.get(name, inf) - billed.cost)
+            models.emit(fold, span, "")
+        billed.cost = costs.get(name, inf)
+    session.has_baseline |= bool(totals)
+
+
+def _account_under_requested_names(session: Session, totals: dict[str, Usage]) -> None:
+    """Totals name the model as it was requested. Bedrock, a gateway or an alias answers under another name."""
+    for answered in [model for model in session.accounted if model not in totals]:
+        usage = session.accounted[answered]
+        rests = {model: total.beyond(session.accounted.get(model, Usage())) for model, total in totals.items()}
+        namesakes = [model for model in totals if model in answered or answered in model]
+        large_enough = [model for model, rest in rests.items() if not any(usage.beyond(rest).by_type().values())]
+        # With no candidate, this usage is a killed client's, which wrote no totals.
+        if candidates := namesakes or large_enough:
+            requested = min(candidates, key=lambda model: abs(rests[model].output - usage.output))
+            moved, before = models.billed(session, answered), models.billed(session, requested)
+            session.billed[requested] = replace(moved, cost=moved.cost + before.cost)
+            session.accounted[requested].add(session.accounted.pop(answered))
+            del session.billed[answered]
+
+
+def _attributes(fold: Fold, span: Span, name: str, billed: Billed, by_client: float) -> Attributes:
+    """The totals do not say at what speed, region or prompt size their calls ran, but their cost does.
+
+    `by_client` is the client's cost less that of the calls with rows. Where the client uses other prices than ours
+    it fits no rate, and then the terms of the model's latest call hold.
+    """
+    assert span.usage
+    plain: Attributes = {attr.UNATTRIBUTED: True}
+    if endpoint := bedrock_endpoint(name):
+        plain[attr.BEDROCK_ENDPOINT] = endpoint
+
+    def cost(attributes: Attributes) -> float:
+        found = fold.rules.price(replace(span, attributes=attributes))
+        return found.total if found else inf
+
+    likely = (billed.terms or {}) | plain
+    if compaction := fold.session.last_compaction:
+        long = likely | {attr.PROMPT_TOKENS: min(compaction.tokens_before, span.usage.context)}
+        likely = long if cost(long) != cost(likely) else likely
+    if not 0 < by_client < inf:
+        return likely
+    choices: list[tuple[Attributes, ...]] = [
+        ({}, {attr.SPEED: "fast"}),
+        ({}, {attr.INFERENCE_GEO: "us"}),
+        ({}, {attr.PROMPT_TOKENS: span.usage.context}),
+    ]
+    variants = [likely, *(plain | speed | geo | size for speed, geo, size in product(*choices))]
+    priced = [(variant, total) for variant in variants if (total := cost(variant)) < inf]
+    for variant, total in priced:
+        if isclose(total, by_client, rel_tol=1e-6):
+            return variant
+    totals = [total for _, total in priced]
+    # Several calls at different rates, or a Bedrock profile whose model only the client knows.
+    is_credible = min(totals) < by_client < max(totals) if totals else endpoint == "unknown"
+    return likely | {attr.CLIENT_COST: by_client} if is_credible else likely
