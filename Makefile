@@ -11,11 +11,16 @@ demo: $(VENV)/.product
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome lint --error-on-warnings
+	node_modules/.bin/tsc
+	shellcheck .ci/run tests/tools/install
+# `test -nt` is in every sh in use, and in POSIX since 2024.
+	shellcheck --shell sh --exclude SC3013 exporter/hooktrace/hook.sh
 
 tools:
 	tests/tools/install
@@ -26,6 +31,9 @@ generate: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

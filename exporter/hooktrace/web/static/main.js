@@ -4,8 +4,8 @@ import { historyPage } from "./history/page.js";
 import { livePage } from "./live/page.js";
 import { reportPage } from "./report/page.js";
 import { sessionPage } from "./session/page.js";
-import { connection } from "./shared/daemon.js";
-import { h, set, setText, show } from "./shared/dom.js";
+import { onConnection } from "./shared/daemon.js";
+import { find, h, set, setText, show } from "./shared/dom.js";
 import { onFeed, startFeed } from "./shared/feed.js";
 import { currentRoute, link } from "./shared/route.js";
 import { setTitle } from "./shared/title.js";
@@ -13,14 +13,14 @@ import { keepToken, takeToken, token } from "./shared/token.js";
 import { notice } from "./shared/widgets.js";
 
 const PAGES = new Map([
-  ["live", ["Live", livePage]],
-  ["history", ["History", historyPage]],
-  ["report", ["Report", reportPage]],
-  ["session", ["Session", sessionPage]],
+  ["live", { title: "Live", draw: livePage }],
+  ["history", { title: "History", draw: historyPage }],
+  ["report", { title: "Report", draw: reportPage }],
+  ["session", { title: "Session", draw: sessionPage }],
 ]);
 const CONNECTION = { connected: "Connected", down: "Disconnected", locked: "Locked" };
-const main = document.querySelector("main");
-const tabs = [...document.querySelectorAll(".masthead nav a")];
+const main = find("main");
+const tabs = [...find(".masthead nav").querySelectorAll("a")];
 let feed, page;
 
 function unknownPage() {
@@ -39,7 +39,7 @@ function open() {
     startFeed(feed.signal);
   }
   const route = currentRoute();
-  const [title, draw] = PAGES.get(route.page) ?? ["Not found", unknownPage];
+  const { title, draw } = PAGES.get(route.page) ?? { title: "Not found", draw: unknownPage };
   for (const tab of tabs) set(tab, { "aria-current": tab.hash === link(route.page) && "page" });
   document.body.dataset.page = route.page;
   setTitle({ page: title });
@@ -57,15 +57,15 @@ function lock() {
 
 function showConnection(state) {
   document.body.dataset.connection = state;
-  setText(document.getElementById("connection"), CONNECTION[state]);
-  document.getElementById("outage").hidden = state !== "down";
+  setText(find("#connection"), CONNECTION[state]);
+  find("#outage").hidden = state !== "down";
   if (state === "connected") keepToken();
   else showWaiting(0);
   if (state === "locked") lock();
 }
 
 function showWaiting(count) {
-  const badge = document.getElementById("waiting");
+  const badge = find("#waiting");
   badge.hidden = !count;
   setText(badge, String(count));
   setTitle({ waiting: count });
@@ -74,7 +74,7 @@ function showWaiting(count) {
 function shortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=radio]), select")) return;
   const search = main.querySelector("input[type=search]");
-  if (event.key === "/" && search) {
+  if (event.key === "/" && search instanceof HTMLInputElement) {
     event.preventDefault();
     search.select();
     search.focus();
@@ -82,7 +82,7 @@ function shortcut(event) {
   tabs.find((tab) => tab.getAttribute("aria-keyshortcuts") === event.key)?.click();
 }
 
-connection.addEventListener("change", (event) => showConnection(event.detail));
+onConnection(showConnection);
 onFeed((data) => showWaiting(data.open.filter((session) => session.activity.state === "waiting").length));
 document.addEventListener("keydown", shortcut);
 window.addEventListener("hashchange", () => {

@@ -1,7 +1,7 @@
 // The History page: search and filter the stored sessions.
 
 import { attempt, get, latestOnly } from "../shared/daemon.js";
-import { h, set, setText, show } from "../shared/dom.js";
+import { changeDetector, h, set, setText, show } from "../shared/dom.js";
 import { counted, whole } from "../shared/format.js";
 import { link, remember } from "../shared/route.js";
 import { sessionTable } from "../shared/session-table.js";
@@ -36,7 +36,7 @@ export function historyPage(main, query, signal) {
   const older = h("button", { onclick: turnPage(1) }, "Older");
   const pager = h("nav.pager", { "aria-label": "Pages of sessions", hidden: true }, range, newer, older);
   const reset = () => h("a.button", { href: link("history") }, "Show all sessions");
-  let listedProjects = "";
+  const projectsChanged = changeDetector();
   show(
     main,
     pageHead("History", lead),
@@ -53,7 +53,7 @@ export function historyPage(main, query, signal) {
   );
 
   function draw({ sessions, offset, has_more, stored, ...data }) {
-    if (listedProjects !== (listedProjects = JSON.stringify(data.projects))) {
+    if (projectsChanged(data.projects)) {
       const names = new Set([...data.projects, query.project].filter(Boolean));
       show(projects, optionsOf([["", "All projects"], ...[...names].map((name) => [name, name])], query.project));
     }

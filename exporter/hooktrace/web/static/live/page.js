@@ -1,7 +1,7 @@
 // The Live page: what each open session is doing now.
 
 import { doing, statePill, toneOf } from "../shared/activity.js";
-import { h, keepingFocus, set, setText, show } from "../shared/dom.js";
+import { changeDetector, h, keepingFocus, set, setText, show } from "../shared/dom.js";
 import { now, onFeed } from "../shared/feed.js";
 import { costOf, counted, quantity, stopwatch, tokensOf } from "../shared/format.js";
 import { link, sessionLink } from "../shared/route.js";
@@ -18,12 +18,12 @@ const GROUPS = [
 class Card {
   element = h("a.card");
   #timer = h("span.timer");
-  #drawn = "";
+  #hasChanged = changeDetector();
 
   update(session) {
     const { activity, session_id: id } = session;
     setText(this.#timer, stopwatch(now() - activity.since));
-    if (this.#drawn === (this.#drawn = JSON.stringify(session))) return;
+    if (!this.#hasChanged(session)) return;
     set(this.element, { href: sessionLink(id), "data-tone": toneOf(activity), "data-state": activity.state });
     const totals = [counted(session.tool_calls, "tool call"), `${quantity(tokensOf(session))} tokens`, costOf(session)];
     show(
@@ -53,7 +53,7 @@ export function livePage(main, _, signal) {
   });
   const [empty, recent] = [h("div", loading()), h("section")];
   let cards = new Map();
-  let drawn = "";
+  const hasChanged = changeDetector();
   show(main, pageHead("Live", "What each open session is doing now."), groups.map((one) => one.section), empty, recent);
 
   function place({ states, order, count, list, section }, open) {
@@ -68,8 +68,10 @@ export function livePage(main, _, signal) {
   onFeed((data) => {
     cards = new Map(data.open.map(({ session_id: id }) => [id, cards.get(id) ?? new Card()]));
     for (const session of data.open) cards.get(session.session_id).update(session);
-    keepingFocus(main, () => groups.forEach((group) => place(group, data.open)));
-    if (drawn === (drawn = JSON.stringify([data.recent, data.error, !data.open.length]))) return;
+    keepingFocus(main, () => {
+      for (const group of groups) place(group, data.open);
+    });
+    if (!hasChanged([data.recent, data.error, !data.open.length])) return;
     show(empty, emptyNotice(data));
     const heading = h("h2", "Recently ended", h("a.aside", { href: link("history") }, "All sessions"));
     show(recent, data.recent.length && [heading, sessionTable("Recently ended", data.recent)]);

@@ -9,7 +9,7 @@ const DAY_LABELS = 7;
 const DAY_MS = 86_400_000;
 
 /** Noon, which no change of the clocks moves to another day. */
-export const noonOf = (date) => new Date(`${date.slice(0, 10)}T12:00`);
+export const noonOf = (date) => new Date(`${date.slice(0, 10)}T12:00`).getTime();
 
 export const legend = (parts) => h(".legend", parts.map(({ tone, label }) => h("span", { "data-tone": tone }, label)));
 
@@ -31,7 +31,7 @@ function everyDay(rows) {
   const numberOf = (row) => Math.round((noonOf(row.key) - first) / DAY_MS);
   const byNumber = new Map(rows.map((row) => [numberOf(row), row]));
   return Array.from({ length: numberOf(rows.at(-1)) + 1 }, (_, number) => ({
-    at: first.getTime() + number * DAY_MS,
+    at: first + number * DAY_MS,
     row: byNumber.get(number),
   }));
 }

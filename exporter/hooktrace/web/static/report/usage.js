@@ -64,7 +64,7 @@ function groups(report, measure, applies) {
 }
 
 export function usage(report, wanted, onMeasure) {
-  const applies = ({ topic }) => !topic || report.topics.includes(topic);
+  const applies = (one) => !one.topic || report.topics.includes(one.topic);
   const measures = MEASURES.filter(applies);
   const [title, key, content] = [h("h2"), h("div"), h("div")];
   const find = (name) => measures.find((measure) => measure.key === name) ?? measures[0];

@@ -118,7 +118,8 @@ export function sessionPage(main, query, signal) {
 
   function refuse(message) {
     revision = "";
-    if (refusal === (refusal = message)) return;
+    if (refusal === message) return;
+    refusal = message;
     const search = h("a.button", { href: link("history") }, "Search the history");
     show(main, notice("This session cannot be shown", message, search));
   }

@@ -10,13 +10,13 @@ import { endOf, isFailure, KINDS } from "./spans.js";
 // A held arrow key passes over many spans.
 const SETTLE_MS = 60;
 
-function valueOf(value) {
+function valueText(value) {
   if (typeof value !== "number") return String(value);
   return Number.isInteger(value) ? whole(value) : String(Number(value.toFixed(6)));
 }
 
 const pairs = (entries) =>
-  h("dl.pairs", entries.map(([name, value]) => h("div", h("dt", name), h("dd", valueOf(value)))));
+  h("dl.pairs", entries.map(([name, value]) => h("div", h("dt", name), h("dd", valueText(value)))));
 const section = (title, content) => h("section", h("h3", title), content);
 
 function event({ name, at, attributes }, start) {

@@ -27,7 +27,7 @@ function nameOf(kind, subject, note, turn) {
 export function readSpans(rows, origin) {
   const path = [];
   const spans = [];
-  let lastTurn = null;
+  let lastTurn;
   for (const [id, depth, kind, subject, outcome, offset, length, tokens, cost, note, marks] of rows) {
     const parent = depth ? path[depth - 1] : null;
     const [start, end] = [origin + offset, origin + offset + length];
@@ -42,7 +42,8 @@ export function readSpans(rows, origin) {
     span.marks = marks.map(([name, at]) => ({ name, at: origin + at }));
     span.place = parent ? ++parent.children : 1;
     // A frame is the time of a turn and of all below it: a subagent can outlive its turn.
-    const frame = (span.frame = kind === "turn" ? { start, end, outcome: "" } : parent?.frame);
+    const frame = kind === "turn" ? { start, end, outcome: "" } : parent?.frame;
+    span.frame = frame;
     if (frame) {
       frame.end = Math.max(frame.end, end);
       if (outcome === "running") frame.outcome = outcome;

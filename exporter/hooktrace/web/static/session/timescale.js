@@ -38,8 +38,10 @@ export function sessionScale(spans) {
   const idle = gaps.reduce((sum, gap) => sum + gap.end - gap.start, 0);
   const widest = Math.max(1, end - start - idle) * Math.min(WIDEST_GAP, ALL_GAPS / gaps.length);
   const [times, lengths] = [[start], [0]];
+  let total = 0;
   const extend = (time, limit = Infinity) => {
-    lengths.push(lengths.at(-1) + Math.min(limit, time - times.at(-1)));
+    total += Math.min(limit, time - times[times.length - 1]);
+    lengths.push(total);
     times.push(time);
   };
   for (const gap of gaps) {
@@ -47,7 +49,7 @@ export function sessionScale(spans) {
     extend(gap.end, widest);
   }
   extend(end);
-  const places = lengths.map((length) => length / lengths.at(-1));
+  const places = lengths.map((length) => length / total);
   return {
     start,
     end,

@@ -107,7 +107,8 @@ export class Waterfall {
   }
 
   #rescale() {
-    const scale = (this.#scale = sessionScale(this.#spans));
+    const scale = sessionScale(this.#spans);
+    this.#scale = scale;
     this.overview.draw(this.#spans, scale);
     const longest = scale.gaps.toSorted((a, b) => b.end - b.start - (a.end - a.start)).slice(0, SHADED_GAPS);
     const stops = longest.sort((a, b) => a.start - b.start).map((gap) => {

@@ -9,9 +9,14 @@ const PATIENCE_MS = 30_000;
 /** The daemon answered, and said why it has no data for this request. */
 export class Refusal extends Error {}
 
-/** Sends `change`, with `connected`, `down` or `locked` as its detail. */
-export const connection = new EventTarget();
-const announce = (state) => connection.dispatchEvent(new CustomEvent("change", { detail: state }));
+/** @typedef {"connected" | "down" | "locked"} Connection */
+/** @type {(state: Connection) => void} */
+let announce = () => {};
+
+/** @param {(state: Connection) => void} listener */
+export function onConnection(listener) {
+  announce = listener;
+}
 
 export async function get(route, query, signal) {
   const address = `api/${route}?${new URLSearchParams(query)}`;
@@ -41,7 +46,7 @@ function pause(ms) {
     const end = () => {
       clearTimeout(timer);
       document.removeEventListener("visibilitychange", end);
-      resolve();
+      resolve(undefined);
     };
     const timer = setTimeout(end, ms);
     document.addEventListener("visibilitychange", end);

@@ -1,11 +1,15 @@
 // Builds elements. A string only ever becomes a text node or an attribute's value, never markup.
 
-/** `h("a.card", {href}, ...children)`. Properties named `on…` are listeners, and `--…` are CSS variables. */
+/**
+ * `h("a.card", {href}, ...children)`. Properties named `on…` are listeners, and `--…` are CSS variables.
+ * @param {string} selector
+ */
 export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
   return fill(document.createElement(tag || "div"), classes, content);
 }
 
+/** @param {string} selector */
 export function svg(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, content);
@@ -39,8 +43,22 @@ export function keepingFocus(container, change) {
   const wasInside = container !== focused && container.contains(focused);
   change();
   if (!wasInside || document.activeElement === focused) return;
-  const sameLink = focused.href && [...container.querySelectorAll("a")].find((link) => link.href === focused.href);
-  (focused.isConnected ? focused : sameLink)?.focus({ preventScroll: true });
+  const href = focused?.getAttribute("href");
+  const sameLink = [...container.querySelectorAll("a")].find((link) => href && link.getAttribute("href") === href);
+  (focused?.isConnected ? focused : sameLink)?.focus({ preventScroll: true });
+}
+
+/** An element that index.html has. */
+export const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** Makes a function that says whether its data differs from the last call's, so that equal data is not drawn again. */
+export function changeDetector() {
+  let last;
+  return (data) => {
+    const before = last;
+    last = JSON.stringify(data);
+    return last !== before;
+  };
 }
 
 export function setText(element, text) {

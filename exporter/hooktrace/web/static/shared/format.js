@@ -18,8 +18,10 @@ export function stopwatch(ms) {
 /** For the round values on an axis: `5 s`, `2m`, `1h 30m`. */
 export const roundDuration = (ms) => (ms ? duration(ms).replace(".0 s", " s").replace(/ 00[sm]$/, "") : "0");
 
+const MAGNITUDES = [{ size: 1e9, suffix: "B" }, { size: 1e6, suffix: "M" }, { size: 1e3, suffix: "k" }];
+
 export function quantity(count) {
-  for (const [size, suffix] of [[1e9, "B"], [1e6, "M"], [1e3, "k"]]) {
+  for (const { size, suffix } of MAGNITUDES) {
     if (count >= 0.99995 * size) return (count / size).toFixed(1) + suffix;
   }
   return count.toFixed(0);
@@ -57,7 +59,7 @@ export function moment(at) {
 /** The smallest round step that covers `range` in `count` steps. */
 export function roundStep(range, count) {
   const power = 10 ** Math.floor(Math.log10(range / count));
-  return [1, 2, 5, 10].map((factor) => factor * power).find((step) => step * count >= range);
+  return power * ([1, 2, 5].find((factor) => factor * power * count >= range) ?? 10);
 }
 
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800].map((seconds) => seconds * 1000);

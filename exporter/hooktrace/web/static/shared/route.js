@@ -1,7 +1,7 @@
 // The address after the #: `#/page?name=value`. It holds all that a reload or the Back button must restore.
 
 export function currentRoute() {
-  const [, page, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
+  const [, page, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/) ?? [];
   return { page: page || "live", query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
