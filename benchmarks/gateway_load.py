@@ -11,13 +11,13 @@ from typing import NamedTuple
 from hooktrace.config import Config, Destination
 from hooktrace.delivery import snapshot
 from hooktrace.delivery.metric_sender import HEARTBEAT
-from hooktrace.delivery.otlp_metrics import MetricEncoder, Push
+from hooktrace.delivery.otlp_metrics import MetricEncoder
 from hooktrace.delivery.otlp_spans import SpanEncoder
 from hooktrace.delivery.replies import Signal
 from hooktrace.delivery.resource import Instance, constant_labels, resource_attributes
-from hooktrace.delivery.snapshot import Snapshot
 from hooktrace.demo.invention import Plan, invent_session
-from hooktrace.store import outbox, series, sessions
+from hooktrace.store import routes, series, sessions
+from hooktrace.store.series import Push, Snapshot
 from hooktrace.tracing import metrics
 from hooktrace.tracing.increments import increments
 from hooktrace.tracing.spans import DAY, MILLISECOND, SECOND, Span
@@ -55,7 +55,7 @@ class Load(NamedTuple):
 def invent_developer(folder: Path, random: Random, length: int) -> Developer:
     pipeline, start = Pipeline(folder / "past"), time.time_ns() - 7 * DAY
     with closing(pipeline.db) as db:
-        outbox.register(db, {"gateway": Destination(endpoint="https://127.0.0.1")})
+        routes.register(db, {"gateway": Destination(endpoint="https://127.0.0.1")})
         for number in range(PAST_SESSIONS):
             at = start + number * DAY // 4
             trouble = ((at, at + 60 * SECOND, (429, 529)[number % 2]),) if number < 4 else ()
@@ -83,6 +83,13 @@ def _tokens(totals: Snapshot) -> int:
     return int(sum(sample.value for sample in totals[metrics.TOKENS.name].values()))
 
 
+def _with_labels(totals: Snapshot, constant: dict[str, str]) -> Snapshot:
+    return {
+        name: {(*labels, *constant.items()): sample for labels, sample in samples.items()}
+        for name, samples in totals.items()
+    }
+
+
 def encode(developers: list[Developer], random: Random, machines: int, working: int, length: int) -> Load:
     greetings: list[Request] = []
     requests: list[Request] = []
@@ -92,14 +99,15 @@ def encode(developers: list[Developer], random: Random, machines: int, working: 
         config = Config(team=f"team-{machine % 25}", environment="laptop")
         resource = resource_attributes(config, Instance(str(uuid.uuid4())))
         metric_encoder, span_encoder = (
-            MetricEncoder(resource, constant_labels(config), start),
+            MetricEncoder(resource, start),
             SpanEncoder(resource, ()),
         )
-        previous = Push(start - SECOND, developer.totals[0])
+        labelled = [_with_labels(totals, constant_labels(config)) for totals in developer.totals]
+        previous = Push(start - SECOND, labelled[0])
         greetings.append(Request(0, machine, "metrics", metric_encoder.encode(previous, Push(0, previous.values))))
         greetings.append(Request(0, machine, "traces", span_encoder.encode([])))
         if machine < working:
-            pushes = list(zip(range(phase % PUSH_EVERY, length, PUSH_EVERY), developer.totals[1:], strict=True))
+            pushes = list(zip(range(phase % PUSH_EVERY, length, PUSH_EVERY), labelled[1:], strict=True))
             for after, spans in developer.batches:
                 requests.append(Request((after + phase) % length, machine, "traces", span_encoder.encode(spans)))
                 span_count += len(spans)

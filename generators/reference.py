@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from hooktrace import config
 from hooktrace.claude.catalogue import EVENTS
 from hooktrace.setup.client import format_version
+from hooktrace.store.series import UNUSED_LABEL_DAYS
 from hooktrace.tracing.attributes import EVENT_ATTRIBUTES, SPAN_ATTRIBUTES, Attribute
 from hooktrace.tracing.metrics import DROP_REASONS, LABEL_CAPS, METRICS
 
@@ -77,7 +78,7 @@ def _metrics() -> list[str]:
         _table(("Metric", "Values"), known),
         "An open-ended label keeps its first values, and later ones count as `other`: "
         + ", ".join(f"`{label}` {cap}" for label, cap in LABEL_CAPS.items())
-        + ".",
+        + f". A value that was not used for {UNUSED_LABEL_DAYS} days gives its place to a new one, and its series end.",
         "## Reasons for drops",
         _table(("Reason", "Meaning"), ((f"`{reason}`", meaning) for reason, meaning in DROP_REASONS.items())),
     ]

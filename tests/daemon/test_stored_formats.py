@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from hooktrace.store import database, outbox
+from hooktrace.store import database, outbox, routes
 from hooktrace.tracing.spans import SECOND
 from tests.support.author import Author
 from tests.support.expectations import whole_traces
@@ -21,7 +21,7 @@ def test_sessions_totals_and_backlog_go_on(pipeline, version):
     one.db.close()
     one.db, one.header = database.connect(one.home), b"1\x000\0\0\0"
     one.restart()
-    assert outbox.progress(one.db)[0].backlog == 19
+    assert outbox.backlog(one.db, routes.active(one.db, "traces")[0].key)[0] == 19
 
     session = Author(1_798_881_930 * SECOND, "00000000-0000-4000-8000-000000000001")
     session.post("b", agent_id="x").hook("SubagentStop", agent_id="x").post(

@@ -69,7 +69,7 @@ def test_damaged_input(pipeline, seed):
             whole_traces([span | {"outcome": ""} for span in session["spans"]])
         stored = [(s.id, span) for s in sessions.search(one.db) for span in sessions.spans(one.db, s.key)]
         SpanEncoder({}, CONTENT_ATTRIBUTES).encode(stored)
-        exposition.render(snapshot.take(one.db, one.home, one.now), {}, "")
+        exposition.render(snapshot.take(one.db, one.home, one.now), "")
 
         if one.claude.exists():
             imported = pipeline()

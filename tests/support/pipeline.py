@@ -16,6 +16,7 @@ from hooktrace.ingest.policy import Policy
 from hooktrace.pricing import lookup
 from hooktrace.reports import traces
 from hooktrace.store import database, series, sessions
+from hooktrace.tracing.metrics import METRICS
 from hooktrace.tracing.spans import MILLISECOND, SECOND
 
 ROWS_TRAIL_BY = 140 * MILLISECOND
@@ -116,8 +117,8 @@ class Pipeline:
         return [span for one in self.sessions() for span in one["spans"] if kind in (None, span["kind"])]
 
     def metric(self, name):
-        values = series.read(self.db)[f"hooktrace_{name}"]
-        return {",".join(labels): round(sample.value, 9) for labels, sample in values.items() if sample.value}
+        values = series.totals(self.db, METRICS[f"hooktrace_{name}"])
+        return {",".join(labels): round(value, 9) for labels, value in values.items() if value}
 
     def all_metrics(self):
         return {

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from hooktrace import __version__
 from hooktrace.delivery import exposition, snapshot
 from hooktrace.demo.script import load_recording
 from tests.support import expectations
@@ -106,5 +107,5 @@ def test_metrics_page(pipeline):
     for name in ("parallel_tools", "rate_limit", "overloaded", "resume_fork_compact", "terminal_permissions", "killed"):
         one.now = 0
         replay(one, FIXTURES / "sessions" / "2.1.358" / name)
-    page, _ = exposition.render(snapshot.take(one.db, one.home, one.now), {}, "application/openmetrics-text")
-    assert_golden("metrics.txt", page.decode())
+    page, _ = exposition.render(snapshot.take(one.db, one.home, one.now), "application/openmetrics-text")
+    assert_golden("metrics.txt", page.decode().replace(__version__, "0.1.0"))

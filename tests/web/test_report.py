@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hooktrace.reports.units import dollars
-from hooktrace.reports.usage import GROUPINGS
+from hooktrace.tracing.dimensions import GROUPINGS
 
 
 def test_columns_are_in_proportion_to_each_days_cost(stocked, page, visit):

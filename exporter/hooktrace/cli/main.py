@@ -7,6 +7,9 @@ from hooktrace import system
 from hooktrace.cli.arguments import choose_command, load_command
 from hooktrace.errors import HooktraceError
 
+# The daemon upgrades the store by itself, and the others have no need of it.
+WITHOUT_STORE = ("serve", "stop", "install", "uninstall", "demo")
+
 
 def main() -> int:
     name, words = choose_command(sys.argv[1:])
@@ -15,6 +18,11 @@ def main() -> int:
         return 1
     try:
         command, arguments = load_command(name, words)
+        if name not in WITHOUT_STORE:
+            from hooktrace.cli.upgrade import upgrade_store
+            from hooktrace.home import Home
+
+            upgrade_store(Home.from_environment())
         code = command.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:

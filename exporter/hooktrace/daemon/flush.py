@@ -5,8 +5,9 @@ from contextlib import closing
 from hooktrace.daemon.control import DaemonClient
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.store import database, outbox
+from hooktrace.store import database, outbox, routes
 from hooktrace.store.database import Database
+from hooktrace.store.routes import Route
 
 
 def flush(home: Home, timeout: float) -> None:
@@ -14,32 +15,30 @@ def flush(home: Home, timeout: float) -> None:
     daemon = DaemonClient(home, timeout)
     daemon.ask("flush")
     with closing(database.connect(home)) as db:
-        head, as_of = outbox.head(db), database.get(db, "flushed_at", int, 0)
-        while behind := outbox.behind(db, head, as_of):
+        head, number = outbox.head(db), routes.flushes(db)
+        while behind := routes.behind(db, head, number):
             if not daemon.wait():
                 raise _gave_up(db, behind)
 
 
-def deliver(home: Home, patience: float) -> None:
+def deliver(home: Home, timeout: float) -> None:
     """Returns once the spans that are queued now are delivered, however long that takes while they keep going out."""
-    daemon = DaemonClient(home, patience)
+    daemon = DaemonClient(home, timeout)
     daemon.ask("reconcile")
     with closing(database.connect(home)) as db:
-        head, reached = outbox.head(db), 0
-        while behind := outbox.behind(db, head, 0):
+        head, delivered = outbox.head(db), 0
+        while behind := routes.behind(db, head, 0):
             if not daemon.wait():
-                earlier, reached = reached, sum(one.position for one in outbox.progress(db))
-                if reached == earlier or any(one.last_error for one in outbox.progress(db) if one.name in behind):
+                earlier, delivered = delivered, sum(route.delivered for route in behind)
+                if delivered == earlier or any(route.last_error for route in behind):
                     raise _gave_up(db, behind)
-                daemon = DaemonClient(home, patience)
+                daemon = DaemonClient(home, timeout)
 
 
-def _gave_up(db: Database, behind: list[str]) -> HooktraceError:
-    problems = []
-    for one in outbox.progress(db):
-        if one.name in behind:
-            missing, reason = (
-                (f"{one.backlog} spans", one.last_error) if one.backlog else ("the metrics", one.metrics_error)
-            )
-            problems.append(f"{one.name} ({one.address}) has not taken {missing}: {reason or 'no answer yet'}.")
-    return HooktraceError(" ".join([*problems, "Nothing is lost: the daemon keeps trying."]))
+def _gave_up(db: Database, behind: list[Route]) -> HooktraceError:
+    problems: dict[str, str] = {}
+    for route in behind:
+        missing = f"{outbox.backlog(db, route.key)[0]} spans" if route.signal == "traces" else "the metrics"
+        problem = f"{route.name} ({route.address}) has not taken {missing}: {route.last_error or 'no answer yet'}."
+        problems.setdefault(route.name, problem)
+    return HooktraceError(" ".join([*problems.values(), "Nothing is lost: the daemon keeps trying."]))

@@ -19,6 +19,7 @@ def sweep(home: Home, db: Database, limits: Limits, now: int) -> None:
         with transaction(db):
             series.add_drops(db, Counter(reason if reason in DROP_REASONS else "spool_age" for reason in reasons))
         home.expired.unlink()
+    series.expire(db, now)
     retention.enforce(db, max(0, now - int(limits.store_days * DAY)), limits.store_mb * MB, now)
 
 

@@ -16,14 +16,14 @@ from hooktrace.daemon.notifications import Notifier
 from hooktrace.daemon.presence import Presence
 from hooktrace.daemon.server import Server
 from hooktrace.daemon.watch import Watch
-from hooktrace.delivery.resource import instance
+from hooktrace.delivery.resource import constant_labels, instance
 from hooktrace.errors import HooktraceError
 from hooktrace.faults import place_of
 from hooktrace.home import Home
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
 from hooktrace.liveness import DaemonInfo, write_info
-from hooktrace.store import database, outbox
+from hooktrace.store import database, outbox, routes, series
 from hooktrace.store.changes import Conflict
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.spans import SECOND
@@ -52,14 +52,14 @@ class Daemon:
         self._senders: Senders | None = None
         self._is_stopping = False
         self._started_at = self._active_at = time.time_ns()
-        self._checked_at = self._swept_at = self._looked_for = self._store_inode = 0
+        self._checked_at = self._swept_at = self._looked_for = self._store_inode = self._tenths_upgraded = 0
 
     def run(self) -> Exit:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._on_signal)
         try:
             with ExitStack() as stack:
-                db = stack.enter_context(closing(database.connect(self._home)))
+                db = stack.enter_context(closing(database.connect(self._home, self._on_upgrade_progress)))
                 self._store_inode = self._home.store.stat().st_ino
                 self._start_delivery(db, stack)
                 self._server.start()
@@ -78,14 +78,21 @@ class Daemon:
     def _on_signal(self, *_: object) -> None:
         self._is_stopping = True
 
+    def _on_upgrade_progress(self, done: float) -> None:
+        self._presence.beat()
+        if int(done * 10) > self._tenths_upgraded:
+            self._tenths_upgraded = int(done * 10)
+            log.info("Upgrading the store: %d%%.", done * 100)
+
     def _start_delivery(self, db: Database, stack: ExitStack) -> None:
         this = instance(db)
         with transaction(db):
-            outbox.register(db, self._config.destinations)
+            series.set_constant_labels(db, constant_labels(self._config))
+            routes.register(db, self._config.destinations)
         if self._config.destinations:
             from hooktrace.delivery.senders import Senders
 
-            self._senders = Senders(self._home, self._config, this)
+            self._senders = Senders(self._home, db, self._config, this)
             stack.callback(self._senders.stop)
 
     def _work(self, db: Database) -> Exit:
@@ -162,7 +169,7 @@ class Daemon:
         if kind == "flush":
             if any(session.due != NEVER for session in live.sessions):
                 self._step(live, time.time_ns(), flush=True)
-            database.put(db, "flushed_at", time.time_ns())
+            routes.count_flush(db)
         if self._senders:
             self._senders.hurry()
         return True
@@ -201,7 +208,7 @@ class Daemon:
             self._active_at = now
         if now - max(self._active_at, self._server.last_visit) < self._config.limits.idle_minutes * 60 * SECOND:
             return False
-        if any(destination.backlog for destination in outbox.progress(db)):
+        if outbox.head(db):
             return False
         # A hook that saw the heartbeat has made its file by now. Any later one starts a new daemon.
         self._presence.fall_silent()

@@ -1,76 +1,89 @@
 """Pushes the metrics to one destination: soon after a change, and now and then without one."""
 
 import time
-from contextlib import closing
 
 from hooktrace.delivery import snapshot
 from hooktrace.delivery.backoff import Backoff
 from hooktrace.delivery.connection import Connection
-from hooktrace.delivery.otlp_metrics import MetricEncoder, Push
+from hooktrace.delivery.otlp_metrics import MetricEncoder
 from hooktrace.home import Home
-from hooktrace.store import database, outbox
+from hooktrace.store import database, outbox, routes
 from hooktrace.store.database import Database, transaction
+from hooktrace.store.routes import Route
+from hooktrace.store.series import Push
 from hooktrace.tracing.spans import SECOND
 
 # Prometheus takes a series for gone after five minutes without a sample.
 HEARTBEAT = 60 * SECOND
 # It also refuses old samples, so an unanswered push is repeated only for this long.
 REPEAT_FOR = 600 * SECOND
-# A flush may be a job's last push, and should not leave a backlog on record that is about to clear.
-SPANS_FIRST = 5 * SECOND
+# A flush may be a job's last push. It waits this long for the spans, or it would leave their backlog on record.
+SPANS_FIRST_SECONDS = 5
 
 
 class MetricSender:
     def __init__(
-        self, name: str, connection: Connection, encoder: MetricEncoder, home: Home, interval: float, is_optional: bool
+        self, route: Route, connection: Connection, encoder: MetricEncoder, home: Home, interval: float
     ) -> None:
-        self._name, self._connection, self._encoder, self._home = name, connection, encoder, home
-        self._interval, self._is_optional = int(interval * SECOND), is_optional
+        self._route, self._connection, self._encoder, self._home = route, connection, encoder, home
+        self._interval, self._flushes_done = interval, route.flushes_done
+        self._pushed, self._pushing = f"pushed/{route.key}", f"pushing/{route.key}"
         self.backoff = Backoff()
-        self.wanted_as_of = 0
-        self._looked_at = 0
-        self._start_from_present_totals()
+        self._next_look = self._spans_first_until = 0.0
 
-    def _start_from_present_totals(self) -> None:
-        """Or a destination that is added later would see the machine's whole past as one increase."""
-        with closing(database.connect(self._home)) as db:
-            if not database.get(db, f"pushed/{self._name}", Push, Push()).values:
-                database.put(db, f"pushed/{self._name}", Push(0, snapshot.take(db, self._home, time.time_ns())))
+    def start_from_present_totals(self, db: Database) -> None:
+        """Without this, a destination that is added later would see the machine's whole past as one increase."""
+        if not database.get(db, self._pushed, Push, Push()).values:
+            database.put(db, self._pushed, Push(0, snapshot.take(db, self._home, time.time_ns())))
 
     def work(self, db: Database) -> float | None:
         """Push if it is time. Returns the seconds until the next look."""
-        now = time.time_ns()
-        is_wanted = self.wanted_as_of > self._looked_at
+        flush = routes.flushes(db)
+        is_wanted = flush > self._flushes_done
         if wait := self.backoff.remaining:
             return wait
-        if not is_wanted and 0 <= now - self._looked_at < self._interval:
-            return (self._looked_at + self._interval - now) / SECOND
-        if is_wanted and now - self.wanted_as_of < SPANS_FIRST and outbox.is_sending(db, self._name):
+        if not is_wanted and (wait := self._next_look - time.monotonic()) > 0:
+            return wait
+        if is_wanted and self._waits_for_spans(db):
             return 0.05
-        pushed = database.get(db, f"pushed/{self._name}", Push, Push())
-        # The backend may have the push whose reply was lost. Another one's earlier points would look like a reset.
-        push = database.get(db, f"pushing/{self._name}", Push, Push())
-        if push.at <= pushed.at or abs(now - push.at) > REPEAT_FOR:
-            push = Push(now, snapshot.take(db, self._home, now))
+        now, pushed = time.time_ns(), database.get(db, self._pushed, Push, Push())
+        # The backend may have a push whose reply was lost. That one is repeated, because a new one would have
+        # earlier points with lower values, which look like a reset.
+        push = database.get(db, self._pushing, Push, Push())
+        if not 0 <= now - push.at <= REPEAT_FOR:
+            push = Push(now, snapshot.take(db, self._home, now), flush)
             if push.values == pushed.values and not is_wanted and 0 <= now - pushed.at < HEARTBEAT:
-                self._looked_at = now
+                self._next_look = time.monotonic() + self._interval
                 return 0
-            database.put(db, f"pushing/{self._name}", push)
+            database.put(db, self._pushing, push)
         self._send(db, push, pushed)
         return self.backoff.remaining
+
+    def _span_route(self, db: Database) -> Route | None:
+        return next((route for route in routes.active(db, "traces") if route.name == self._route.name), None)
+
+    def _waits_for_spans(self, db: Database) -> bool:
+        self._spans_first_until = self._spans_first_until or time.monotonic() + SPANS_FIRST_SECONDS
+        route = self._span_route(db)
+        is_sending = route and not route.last_error and outbox.first(db, route.key)
+        return bool(is_sending) and time.monotonic() < self._spans_first_until
 
     def _send(self, db: Database, push: Push, pushed: Push) -> None:
         reply = self._connection.send("metrics", self._encoder.encode(push, pushed))
         # Jaeger, Tempo and others take only traces.
-        is_done = reply.verdict == "accepted" or (reply.verdict == "no_route" and self._is_optional)
+        is_done = reply.verdict == "accepted" or (reply.verdict == "no_route" and self._span_route(db))
         with transaction(db):
             if reply.verdict == "accepted":
-                database.put(db, f"pushed/{self._name}", push)
+                database.put(db, self._pushed, push)
             if reply.verdict != "later":
-                database.put(db, f"pushing/{self._name}", Push())
-            outbox.record_metrics(db, self._name, push.at if is_done else 0, "" if is_done else reply.problem)
+                database.put(db, self._pushing, Push())
+            if is_done:
+                routes.record_success(db, self._route.key, flushes_done=push.flush)
+            else:
+                routes.record_error(db, self._route.key, reply.problem)
         if is_done:
-            self._looked_at = push.at
+            self._flushes_done, self._spans_first_until = max(self._flushes_done, push.flush), 0
+            self._next_look = time.monotonic() + self._interval - abs(time.time_ns() - push.at) / SECOND
             self.backoff.succeeded()
         else:
             self.backoff.failed(reply.retry_after)

@@ -7,7 +7,6 @@ earlier point with the value that the backend last had.
 
 from collections.abc import Iterator
 
-from msgspec import Struct
 from opentelemetry.exporter.otlp.proto.common.metrics_encoder import encode_metrics
 from opentelemetry.sdk.metrics import Exemplar
 from opentelemetry.sdk.metrics import export as sdk
@@ -15,8 +14,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
 from hooktrace import __version__
-from hooktrace.delivery.snapshot import Snapshot
-from hooktrace.store.series import Labels, Sample, zero
+from hooktrace.store.series import Labels, Push, Sample, zero
 from hooktrace.tracing.metrics import METRICS, Metric
 from hooktrace.tracing.spans import SECOND, Attributes
 
@@ -26,14 +24,9 @@ SCOPE = InstrumentationScope("hooktrace", __version__)
 CUMULATIVE = sdk.AggregationTemporality.CUMULATIVE
 
 
-class Push(Struct):
-    at: int = 0
-    values: Snapshot = {}
-
-
 class MetricEncoder:
-    def __init__(self, resource: Attributes, constant: dict[str, str], since: int) -> None:
-        self._resource, self._constant, self._start = Resource(resource), constant, since - 2 * EARLIER_BY
+    def __init__(self, resource: Attributes, since: int) -> None:
+        self._resource, self._start = Resource(resource), since - 2 * EARLIER_BY
 
     def encode(self, push: Push, previous: Push) -> bytes:
         metrics = [
@@ -45,10 +38,7 @@ class MetricEncoder:
         return encode_metrics(data).SerializeToString()
 
     def _data(self, metric: Metric, push: Push, previous: Push) -> sdk.Sum | sdk.Gauge | sdk.Histogram:
-        points = [
-            (dict(zip(metric.labels, labels, strict=True)) | self._constant, at, sample, before)
-            for labels, at, sample, before in _points(metric, push, previous)
-        ]
+        points = [(dict(labels), at, sample, before) for labels, at, sample, before in _points(metric, push, previous)]
         if metric.kind == "histogram":
             return sdk.Histogram([self._histogram_point(metric, *point) for point in points], CUMULATIVE)
         numbers = [

@@ -1,4 +1,4 @@
-"""A thread for each destination and signal, so that none waits for another."""
+"""A thread for each route, so that none waits for another."""
 
 import logging
 import threading
@@ -10,10 +10,11 @@ from hooktrace.delivery.connection import Connection
 from hooktrace.delivery.metric_sender import MetricSender
 from hooktrace.delivery.otlp_metrics import MetricEncoder
 from hooktrace.delivery.otlp_spans import SpanEncoder
-from hooktrace.delivery.resource import Instance, constant_labels, resource_attributes
+from hooktrace.delivery.resource import Instance, resource_attributes
 from hooktrace.delivery.span_sender import SpanSender
 from hooktrace.home import Home
-from hooktrace.store import database
+from hooktrace.store import database, routes
+from hooktrace.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -43,18 +44,19 @@ class SenderThread(threading.Thread):
 
 
 class Senders:
-    def __init__(self, home: Home, config: Config, instance: Instance) -> None:
+    def __init__(self, home: Home, db: Database, config: Config, instance: Instance) -> None:
         resource = resource_attributes(config, instance)
-        spans = SpanEncoder(resource, config.capture.classes)
-        metrics = MetricEncoder(resource, constant_labels(config), instance.since)
-        senders: list[SpanSender | MetricSender] = []
-        for name, destination in config.destinations.items():
-            if destination.traces:
-                senders.append(SpanSender(name, Connection(destination), spans, destination.batch_bytes))
-            if destination.metrics:
-                interval = config.metrics_interval_seconds
-                senders.append(MetricSender(name, Connection(destination), metrics, home, interval, destination.traces))
-        self._threads = [SenderThread(home, sender) for sender in senders]
+        spans, metrics = SpanEncoder(resource, config.capture.classes), MetricEncoder(resource, instance.since)
+        self._threads: list[SenderThread] = []
+        for route in routes.active(db):
+            destination = config.destinations[route.name]
+            sender: SpanSender | MetricSender
+            if route.signal == "traces":
+                sender = SpanSender(route, Connection(destination), spans, destination.batch_bytes)
+            else:
+                sender = MetricSender(route, Connection(destination), metrics, home, config.metrics_interval_seconds)
+                sender.start_from_present_totals(db)
+            self._threads.append(SenderThread(home, sender))
         for thread in self._threads:
             thread.start()
 
@@ -66,8 +68,6 @@ class Senders:
     def hurry(self) -> None:
         for thread in self._threads:
             thread.sender.backoff.hurry()
-            if isinstance(thread.sender, MetricSender):
-                thread.sender.wanted_as_of = time.time_ns()
             thread.alarm.set()
 
     def raise_if_damaged(self) -> None:

@@ -5,26 +5,29 @@ from collections import Counter
 
 from hooktrace import __version__
 from hooktrace.home import Home
-from hooktrace.store import outbox, series, sessions
+from hooktrace.store import outbox, routes, series, sessions
 from hooktrace.store.database import Database, transaction
-from hooktrace.store.series import Labels, Sample
+from hooktrace.store.series import Sample, Snapshot
 from hooktrace.tracing import metrics
+from hooktrace.tracing.metrics import Metric
 from hooktrace.tracing.spans import SECOND
-
-Snapshot = dict[str, dict[Labels, Sample]]
 
 
 def take(db: Database, home: Home, now: int) -> Snapshot:
     with transaction(db, "DEFERRED"):
-        values, running, destinations = series.read(db), sessions.running(db), outbox.progress(db)
+        values, constant, running = series.read(db), series.constant_labels(db), sessions.running(db)
+        backlogs = {route.name: outbox.backlog(db, route.key) for route in routes.active(db, "traces")}
+
+    def sample(metric: Metric, *labels: str) -> Sample:
+        return values[metric.name].setdefault(series.labels_of(metric, labels, constant), Sample())
+
     for state, count in Counter(session.activity.state for session in running if session.activity).items():
-        values[metrics.ACTIVE.name][state,] = Sample(count)
-    for destination in destinations:
-        if destination.takes_spans:
-            waited = (now - destination.oldest_unsent) // SECOND if destination.backlog else 0
-            values[metrics.BACKLOG.name][destination.name,] = Sample(destination.backlog)
-            values[metrics.OLDEST_UNSENT.name][destination.name,] = Sample(max(0, waited))
-            values[metrics.EXPORTED.name][destination.name,] = Sample(destination.delivered)
-    values[metrics.SPOOL_BACKLOG.name][()] = Sample(len(os.listdir(home.spool)))  # noqa: PTH208
-    values[metrics.BUILD_INFO.name][__version__,] = Sample(1)
+        sample(metrics.ACTIVE, state).value = count
+    for name, (count, since) in backlogs.items():
+        sample(metrics.BACKLOG, name).value = count
+        sample(metrics.OLDEST_UNSENT, name).value = max(0, (now - since) // SECOND) if count else 0
+        # At 0 until the first span has gone.
+        sample(metrics.EXPORTED, name)
+    sample(metrics.SPOOL_BACKLOG).value = len(os.listdir(home.spool))  # noqa: PTH208
+    sample(metrics.BUILD_INFO, __version__).value = 1
     return values

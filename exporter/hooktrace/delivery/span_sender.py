@@ -1,4 +1,4 @@
-"""Moves one destination's cursor through the outbox."""
+"""Sends the spans that wait for one destination."""
 
 import logging
 
@@ -6,17 +6,19 @@ from hooktrace.delivery.backoff import Backoff
 from hooktrace.delivery.connection import Connection
 from hooktrace.delivery.otlp_spans import SpanEncoder
 from hooktrace.delivery.replies import Reply
-from hooktrace.store import outbox, series
+from hooktrace.store import outbox, routes, series
 from hooktrace.store.database import Database, transaction
+from hooktrace.store.routes import Route
 from hooktrace.store.sessions import SPAN
+from hooktrace.tracing.metrics import EXPORTED, Count
 
 MOST_SPANS = 1000
 log = logging.getLogger(__name__)
 
 
 class SpanSender:
-    def __init__(self, name: str, connection: Connection, encoder: SpanEncoder, batch_bytes: int) -> None:
-        self._name, self._connection, self._encoder, self._batch_bytes = name, connection, encoder, batch_bytes
+    def __init__(self, route: Route, connection: Connection, encoder: SpanEncoder, batch_bytes: int) -> None:
+        self._route, self._connection, self._encoder, self._batch_bytes = route, connection, encoder, batch_bytes
         self.backoff = Backoff()
         self._limit = MOST_SPANS
         self._problem: str | None = None
@@ -25,7 +27,7 @@ class SpanSender:
         """Send one batch. Returns the seconds until there is more to do, or None if nothing waits."""
         if wait := self.backoff.remaining:
             return wait
-        rows = outbox.waiting(db, self._name, self._limit)
+        rows = outbox.waiting(db, self._route.key, self._limit)
         if not rows:
             return None
         while True:
@@ -53,12 +55,14 @@ class SpanSender:
 
     def _advance(self, db: Database, position: int, sent: int, rejected: int) -> None:
         with transaction(db):
-            outbox.advance(db, self._name, position, sent - rejected)
+            outbox.advance(db, self._route.key, position)
+            routes.record_success(db, self._route.key, sent - rejected)
+            series.add(db, [Count(EXPORTED.name, (self._route.name,), sent - rejected)])
             series.add_drops(db, {"rejected": rejected})
         if rejected:
-            log.warning("%s refused %d spans for good.", self._name, rejected)
+            log.warning("%s refused %d spans for good.", self._route.name, rejected)
         if self._problem:
-            log.info("%s takes spans again.", self._name)
+            log.info("%s takes spans again.", self._route.name)
         self._problem = None
         self.backoff.succeeded()
 
@@ -66,5 +70,5 @@ class SpanSender:
         self.backoff.failed(reply.retry_after)
         if reply.problem != self._problem:
             self._problem = reply.problem
-            log.warning("Holding spans for %s: %s.", self._name, reply.problem)
-            outbox.record_error(db, self._name, reply.problem)
+            log.warning("Holding spans for %s: %s.", self._route.name, reply.problem)
+            routes.record_error(db, self._route.key, reply.problem)

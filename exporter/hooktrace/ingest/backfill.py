@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.tracker import Tracker
 from hooktrace.store import changes, database, outbox
 from hooktrace.store.changes import Change, Conflict, Saved
-from hooktrace.store.database import Database, transaction
+from hooktrace.store.database import Database, OnProgress, transaction
 from hooktrace.tracing.observations import TranscriptEnded
 from hooktrace.tracing.state import Session
 
@@ -41,7 +41,8 @@ class Imported:
     sessions: int = 0
     """Those with something new."""
     spans: int = 0
-    queued: int = 0
+    queued: Counter[int] = field(default_factory=Counter)
+    """Spans by route."""
     drops: Counter[str] = field(default_factory=Counter)
 
 
@@ -101,9 +102,8 @@ def size(source: SessionFiles) -> int:
     return sum(max(0, size_of(path)) for path in source.files.values())
 
 
-def _batches(sources: list[SessionFiles]) -> Iterator[list[SessionFiles]]:
+def _batches(sources: list[SessionFiles], sizes: list[int]) -> Iterator[list[SessionFiles]]:
     """Large batches need fewer commits. They shrink towards the end, so that the workers finish together."""
-    sizes = list(map(size, sources))
     batch: list[SessionFiles] = []
     filled, remaining = 0, sum(sizes)
     for source, length in zip(sources, sizes, strict=True):
@@ -117,14 +117,15 @@ def _batches(sources: list[SessionFiles]) -> Iterator[list[SessionFiles]]:
 
 
 class Backfill:
-    def __init__(
-        self, home: Home, config: Config, running: set[str], export: bool, on_read: Callable[[int], None]
-    ) -> None:
-        self._settings, self._export, self._on_read = (home, config, running), export, on_read
+    def __init__(self, home: Home, config: Config, running: set[str], export: bool, on_progress: OnProgress) -> None:
+        self._settings, self._export, self._on_progress = (home, config, running), export, on_progress
+        self._bytes_read = self._bytes_in_all = 0
+        self._has_exports = False
         self.imported = Imported()
 
     def run(self, sources: list[SessionFiles]) -> None:
-        batches = deque(_batches(sources))
+        sizes = list(map(size, sources))
+        batches, self._bytes_in_all = deque(_batches(sources, sizes)), sum(sizes)
         if len(batches) < 2:
             with closing(database.connect(self._settings[0])) as db, closing(Reader(*self._settings)) as reader:
                 for batch in batches:
@@ -152,6 +153,8 @@ class Backfill:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
         db.execute("PRAGMA wal_autocheckpoint = 16000")
+        # A session that was exported before stays whole at its backend, also when this run exports nothing.
+        self._has_exports = not self._export and outbox.has_exports(db)
         todo = deque(zip(batch, results, strict=True))
         unread = sum(map(size, batch))
         while todo:
@@ -166,12 +169,18 @@ class Backfill:
                 todo.appendleft((source, reader.read(source)))
         self._on_read(unread)
 
+    def _on_read(self, length: int) -> None:
+        self._bytes_read += length
+        self._on_progress(self._bytes_read / (self._bytes_in_all or 1))
+
     def _write(self, db: Database, source: SessionFiles, part: Part) -> bool:
         """Whether the session is now complete."""
         if change := part.change:
             db.execute("SAVEPOINT change")
             try:
-                changes.write(db, change)
+                key = changes.write(db, change)
+                if self._has_exports:
+                    outbox.enqueue(db, key, [], has_history=True)
             except Conflict:
                 db.execute("ROLLBACK TO change")
                 return False
@@ -181,5 +190,5 @@ class Backfill:
             self.imported.spans += len(change.spans)
             self.imported.drops += part.drops
         if self._export and part.is_done:
-            self.imported.queued += outbox.enqueue(db, changes.key_of(db, source.session_id))
+            self.imported.queued.update(outbox.export(db, changes.key_of(db, source.session_id)))
         return part.is_done

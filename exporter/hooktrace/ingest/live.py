@@ -175,8 +175,7 @@ class Live:
         key = changes.write(self._db, change)
         tracker.saved = tracker.saved._replace(key=key, revision=change.revision + 1)
         live = [span for span in spans if span.end >= tracker.session.live_since]
-        if live and outbox.is_wanted(self._db):
-            outbox.enqueue(self._db, key, [span.id for span in live])
+        outbox.enqueue(self._db, key, [span.id for span in live], has_history=len(live) < len(spans))
         self._finished += [(change.session_id, span) for span in live if span.kind in ("turn", "session", "resume")]
         self._counts += [count for span in live for count in increments(span)]
         if len(self._counts) > MOST_COUNTS:

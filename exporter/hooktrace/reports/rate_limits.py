@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from hooktrace.reports.period import Period
 from hooktrace.reports.units import iso_time
-from hooktrace.reports.usage import IN_PERIOD, slots
 from hooktrace.store.database import Database
+from hooktrace.store.sums import SLOT
 from hooktrace.tracing.spans import HOUR, SECOND
 
 # A subscription's usage window.
@@ -48,7 +48,7 @@ class _Stretch(Struct):
 
 def episodes(db: Database, period: Period) -> list[Episode]:
     stretches: list[_Stretch] = []
-    query = "SELECT start, end, what = 'failure' FROM rate_limits WHERE what != 'recovery' AND start >= ? AND start < ?"
+    query = "SELECT start, end, what != 'retry' FROM rate_limits WHERE start >= ? AND start < ?"
     for start, end, failed in db.execute(f"{query} ORDER BY start", period).fetchall():
         if not stretches or start > stretches[-1].end + SAME_EPISODE:
             stretches.append(_Stretch(start, start))
@@ -64,24 +64,34 @@ def episodes(db: Database, period: Period) -> list[Episode]:
 
 
 def _next_answer(db: Database, after: int) -> int | None:
-    """In a session that had failed, or as the first of a quarter hour in any other."""
-    query = f"""SELECT min(start) FROM (
-        SELECT start FROM rate_limits WHERE what = 'recovery' AND start BETWEEN :after AND :until
-        UNION ALL SELECT first_answer FROM work WHERE {IN_PERIOD} AND first_answer >= :after)"""
-    bounds = slots(Period(after, after + WINDOW)) | {"after": after, "until": after + WINDOW}
-    answer: int | None = db.execute(query, bounds).fetchone()[0]
-    return answer
+    """When the first model call began that was made after this time and answered, in any session."""
+    row = db.execute(
+        """SELECT start FROM spans WHERE kind = 'model' AND end > :after AND end <= :until AND start >= :after
+        AND end > start ORDER BY end LIMIT 1""",
+        {"after": after, "until": after + WINDOW},
+    ).fetchone()
+    return row[0] if row else None
+
+
+def _usage_between(db: Database, since: int, until: int) -> list[tuple[str, str, str, int, float]]:
+    """Session id, project, agent, tokens and cost, largest first."""
+    usage = "session, agent, input_tokens + output_tokens + cache_read_tokens + cache_write_tokens AS tokens, cost_usd"
+    # Whole quarter hours come from the sums, and the parts at either end from the spans themselves.
+    first, last = since // SLOT + 1, until // SLOT
+    return db.execute(
+        f"""SELECT id, project, agent, tokens, cost FROM (
+            SELECT session, agent, sum(tokens) AS tokens, total(cost_usd) AS cost FROM (
+                SELECT {usage} FROM work WHERE slot >= :first AND slot < :last
+                UNION ALL SELECT {usage} FROM spans WHERE kind = 'model' AND end >= :since AND end < :first * {SLOT}
+                UNION ALL SELECT {usage} FROM spans WHERE kind = 'model' AND end >= :last * {SLOT} AND end <= :until
+            ) GROUP BY session, agent
+        ) JOIN sessions ON key = session ORDER BY tokens DESC""",
+        {"since": since, "until": until, "first": first, "last": last},
+    ).fetchall()
 
 
 def _describe(db: Database, stretch: _Stretch) -> Episode:
-    rows = db.execute(
-        f"""SELECT id, project, agent, tokens, cost FROM (
-            SELECT session, agent, sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens) AS tokens,
-                sum(cost_usd) AS cost
-            FROM work WHERE {IN_PERIOD} AND first_answer < :start GROUP BY session, agent
-        ) JOIN sessions ON key = session ORDER BY tokens DESC""",
-        slots(Period(stretch.start - WINDOW, stretch.start)) | {"start": stretch.start},
-    ).fetchall()
+    rows = _usage_between(db, stretch.start - WINDOW, stretch.start)
     total = sum(row[3] for row in rows)
     consumers = [
         Consumer(session_id, project, agent or "main", tokens, cost, tokens / total)

@@ -11,7 +11,7 @@ from hooktrace import liveness
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.reports.units import iso_time
-from hooktrace.store import database, outbox, series, sessions
+from hooktrace.store import database, outbox, routes, series, sessions
 from hooktrace.store.database import Database
 from hooktrace.tracing.metrics import DROPPED
 from hooktrace.tracing.spans import SECOND
@@ -42,12 +42,12 @@ class StoreStatus(Struct):
 class DestinationStatus(Struct):
     name: str
     endpoint: str
-    backlog: int
-    oldest_unsent_seconds: float
-    delivered: int
-    last_success: str | None
-    last_error: str
-    metrics_error: str
+    backlog: int = 0
+    oldest_unsent_seconds: float = 0
+    delivered: int = 0
+    last_success: str | None = None
+    last_error: str = ""
+    metrics_error: str = ""
 
 
 class Status(Struct):
@@ -69,30 +69,24 @@ def _spool(home: Home, now: int) -> SpoolStatus:
     return SpoolStatus(events, size, (now - oldest) / SECOND)
 
 
-def _destination(progress: outbox.Progress, now: int) -> DestinationStatus:
-    return DestinationStatus(
-        name=progress.name,
-        endpoint=progress.address,
-        backlog=progress.backlog,
-        oldest_unsent_seconds=(now - progress.oldest_unsent) / SECOND if progress.backlog else 0,
-        delivered=progress.delivered,
-        last_success=iso_time(progress.last_success) if progress.last_success else None,
-        last_error=progress.last_error,
-        metrics_error=progress.metrics_error,
-    )
-
-
 def _destinations(home: Home, db: Database, now: int) -> list[DestinationStatus]:
-    known = {progress.name: _destination(progress, now) for progress in outbox.progress(db)}
+    known: dict[str, DestinationStatus] = {}
+    for route in routes.active(db):
+        one = known.setdefault(route.name, DestinationStatus(route.name, route.address))
+        if route.signal == "metrics":
+            one.metrics_error = route.last_error
+            continue
+        one.backlog, queued_at = outbox.backlog(db, route.key)
+        one.oldest_unsent_seconds = max(0, now - queued_at) / SECOND if one.backlog else 0
+        one.delivered, one.last_error = route.delivered, route.last_error
+        one.last_success = iso_time(route.last_success) if route.last_success else None
     # Loading the settings takes as long as all the rest, so it is done only where no daemon has seen them yet.
     if _modified(home.config_file) > _modified(home.daemon_info):
         from hooktrace import config
 
         with suppress(HooktraceError):
             for name, destination in config.load(home, {}).destinations.items():
-                known.setdefault(
-                    name, DestinationStatus(name, "", 0, 0, 0, None, "", "")
-                ).endpoint = destination.address
+                known.setdefault(name, DestinationStatus(name, "")).endpoint = destination.address
     return list(known.values())
 
 
@@ -122,6 +116,6 @@ def status(home: Home, db: Database) -> Status:
             [str(path) for path in database.damaged_files(home) if path.suffix == ".db"],
         ),
         _destinations(home, db, now),
-        {labels[0]: int(sample.value) for labels, sample in series.read(db)[DROPPED.name].items() if sample.value},
+        {reason: int(count) for (reason,), count in series.totals(db, DROPPED).items()},
         _price_problem(home),
     )

@@ -7,20 +7,11 @@ from msgspec import Struct
 
 from hooktrace.reports.period import Period, start_of
 from hooktrace.store.database import Database
-from hooktrace.store.tallies import SLOT
+from hooktrace.store.sums import SLOT, WORK_DIMENSIONS
+from hooktrace.tracing.dimensions import DIMENSIONS, GROUPINGS
 from hooktrace.tracing.metrics import PHASES
 from hooktrace.tracing.spans import SECOND
 
-# What can be split by each grouping.
-GROUPINGS = {
-    "day": ("turn", "model", "tool"),
-    "project": ("turn", "model", "tool"),
-    "session": ("turn", "model", "tool"),
-    "branch": ("turn", "model", "tool"),
-    "agent": ("model", "tool"),
-    "model": ("model",),
-    "tool": ("tool",),
-}
 IN_PERIOD = "slot BETWEEN :first AND :last"
 
 
@@ -40,25 +31,26 @@ class Totals(Struct):
     cost_usd: float = 0
 
 
-def _sums(**columns: str) -> str:
-    """SQL for the fields of Totals. Each comes from the column of its own name, unless another is given."""
+def _sums(kinds: tuple[str, ...]) -> str:
+    """SQL for the fields of Totals. Time is that of turns, where turns can be split, and else that of calls."""
+    columns = {"seconds": "turn_seconds" if "turn" in kinds else "call_seconds"}
+    if "turn" not in kinds:
+        columns |= {"turns": "0", "failed_turns": "0"}
     return ", ".join(f"coalesce(sum({columns.get(name, name)}), 0)" for name in Totals.__struct_fields__[1:])
 
 
-_OF_TURNS = _sums(seconds="turn_seconds")
-_NO_TURNS = {"turns": "0", "failed_turns": "0"}
-_OF_AGENTS = _sums(**_NO_TURNS, seconds="call_seconds")
-_OF_MODELS = _sums(**_NO_TURNS, model_calls="calls", unpriced_calls="failures", tool_calls="0", failed_tool_calls="0")
-_OF_TOOLS = _sums(**_NO_TURNS, model_calls="0", unpriced_calls="0", tool_calls="calls", failed_tool_calls="failures")
-_BY_SESSION = f"work JOIN (SELECT key, id, project FROM sessions) ON key = session WHERE {IN_PERIOD}"
-_QUERIES = {
-    "project": f"SELECT project, {_OF_TURNS} FROM {_BY_SESSION} GROUP BY 1",
-    "session": f"SELECT id, {_OF_TURNS} FROM {_BY_SESSION} GROUP BY session",
-    "branch": f"SELECT branch, {_OF_TURNS} FROM work WHERE {IN_PERIOD} GROUP BY 1",
-    "agent": f"SELECT coalesce(nullif(agent, ''), 'main'), {_OF_AGENTS} FROM work WHERE {IN_PERIOD} GROUP BY agent",
-    "model": f"SELECT name, {_OF_MODELS} FROM named WHERE topic = 'model' AND {IN_PERIOD} GROUP BY 1",
-    "tool": f"SELECT name, {_OF_TOOLS} FROM named WHERE topic = 'tool' AND {IN_PERIOD} GROUP BY 1",
-}
+_OF_TURNS = _sums(GROUPINGS["day"])
+
+
+def _query(by: str) -> str:
+    sums = _sums(GROUPINGS[by])
+    if by in WORK_DIMENSIONS:
+        return f"SELECT {by}, {sums} FROM work WHERE {IN_PERIOD} GROUP BY 1"
+    if by in DIMENSIONS:
+        return f"SELECT name, {sums} FROM named WHERE topic = '{by}' AND {IN_PERIOD} GROUP BY 1"
+    key, group = {"project": ("project", "1"), "session": ("id", "session")}[by]
+    return f"""SELECT {key}, {sums} FROM work JOIN (SELECT key, id, project FROM sessions) ON key = session
+        WHERE {IN_PERIOD} GROUP BY {group}"""
 
 
 def slots(period: Period) -> dict[str, int]:
@@ -68,7 +60,8 @@ def slots(period: Period) -> dict[str, int]:
 def grouped(db: Database, by: str, period: Period) -> list[Totals]:
     if by == "day":
         return list(_days(db, period))
-    groups = [Totals(key or "(none)", *sums) for key, *sums in db.execute(_QUERIES[by], slots(period))]
+    if_empty = DIMENSIONS[by].if_empty if by in DIMENSIONS else "(none)"
+    groups = [Totals(key or if_empty, *sums) for key, *sums in db.execute(_query(by), slots(period))]
     return sorted(groups, key=lambda group: (-group.cost_usd, -group.seconds, group.key))
 
 

@@ -53,7 +53,7 @@ def _sums(db: Database, topic: str, period: Period, *columns: str) -> list[tuple
 
 
 def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for tool, count, seconds in _sums(db, "approval", period, "calls", "seconds"):
+    for tool, count, seconds in _sums(db, "approval", period, "tool_calls", "call_seconds"):
         if count >= REPEATED:
             remedy = f"Allow the {tool} calls that you always approve, with /permissions."
             summary = f"{tool} was approved {count:,} times"
@@ -61,7 +61,7 @@ def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
 
 
 def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for cause, count, tokens, cost in _sums(db, "cache_miss", period, "calls", "cache_write_tokens", "cost_usd"):
+    for cause, count, tokens, cost in _sums(db, "cache_miss", period, "model_calls", "cache_write_tokens", "cost_usd"):
         if tokens:
             summary = f"The cache was rebuilt {'once' if count == 1 else f'{count:,} times'}: {cause.replace('_', ' ')}"
             remedy = CACHE_REMEDIES.get(cause, OTHER_CACHE_REMEDY)
@@ -69,7 +69,7 @@ def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Was
 
 
 def _failing_tools(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for tool, calls, count, seconds in _sums(db, "tool", period, "calls", "failures", "failed_seconds"):
+    for tool, calls, count, seconds in _sums(db, "tool", period, "tool_calls", "failed_tool_calls", "failed_seconds"):
         if count >= max(REPEATED, FAILING_SHARE * calls):
             if tool.startswith("mcp__"):
                 remedy = "Check the server's connection and login with /mcp, or remove it."

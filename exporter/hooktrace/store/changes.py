@@ -2,19 +2,19 @@
 
 from typing import NamedTuple
 
-from msgspec import Struct, json, msgpack
+from msgspec import msgpack
 
-from hooktrace.store import tallies
-from hooktrace.store.database import Database
+from hooktrace.store import spans as span_table
+from hooktrace.store import sums
+from hooktrace.store.database import LISTED, Database, listed
 from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import Span
 from hooktrace.tracing.state import NEVER, Session
 
-SUMS = ("turns", "failed_turns", "model_calls", "unpriced_calls", "tool_calls", *tallies.Spending.__struct_fields__)
 _UPDATE = f"""
     UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, project = ?, branch = ?, model = ?,
         outcome = coalesce(?, outcome), start = coalesce(nullif(start, 0), ?), end = ?,
-        {", ".join(f"{column} = {column} + ?" for column in SUMS)}
+        {", ".join(f"{column} = {column} + ?" for column in sums.OF_SESSIONS)}
     WHERE id = ? AND revision = ?
 """
 _encode = msgpack.Encoder().encode
@@ -32,7 +32,7 @@ class Saved(NamedTuple):
     transcript: str = ""
 
 
-class Change(Struct, array_like=True):
+class Change(NamedTuple):
     session_id: str
     revision: int
     transcript: str
@@ -40,8 +40,8 @@ class Change(Struct, array_like=True):
     summary: tuple[int | float | str | bytes | None, ...]
     cursors: list[tuple[str, bytes]]
     claims: list[tuple[int, int]]
-    spans: list[tuple[int, int, bytes]]
-    sums: tallies.Rows
+    spans: list[span_table.Row]
+    sums: sums.Rows
 
 
 def load(db: Database, session_id: str) -> Saved | None:
@@ -71,14 +71,14 @@ def unseen(db: Database, key: int, spans: list[Span]) -> list[Span]:
     """The fold remembers only recent spans. Whatever it emits again, the first version stands."""
     first = {span.id: span for span in reversed(spans)}
     if key and first:
-        query = "SELECT id FROM spans WHERE session = ? AND id IN (SELECT value FROM json_each(?))"
-        for (span_id,) in db.execute(query, (key, json.encode(list(first)).decode())):
+        query = f"SELECT id FROM spans WHERE session = ? AND id IN {LISTED}"
+        for (span_id,) in db.execute(query, (key, listed(first))):
             del first[span_id]
     return spans if len(first) == len(spans) else [span for span in spans if first.get(span.id) is span]
 
 
 def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], claims: list[tuple[int, int]]) -> Change:
-    session, sums = saved.session, tallies.tally(spans)
+    session, added = saved.session, sums.add_up(spans)
     doing = activity(session)
     ends = [span.outcome for span in spans if span.kind in ("session", "resume")]
     starts = [span.start for span in spans] + ([session.process.start] if session.process else [])
@@ -91,11 +91,11 @@ def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], c
         "open" if session.open_process else ends[-1] if ends else None,
         min(starts, default=0),
         session.last,
-        *(sum(getattr(work, column) for work in sums.work.values()) for column in SUMS),
+        *(sum(getattr(work, column) for work in added.work.values()) for column in sums.OF_SESSIONS),
     )
-    rows = [(span.id, span.parent, _encode(span)) for span in spans]
+    rows = span_table.rows(spans)
     return Change(
-        session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, sums.rows()
+        session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, added.rows()
     )
 
 
@@ -112,6 +112,6 @@ def write(db: Database, change: Change) -> int:
     key = key_of(db, change.session_id)
     db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))
     db.executemany("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", [(key, *row) for row in change.cursors])
-    db.executemany(f"INSERT INTO spans (session, id, parent, body) VALUES ({key}, ?, ?, ?)", change.spans)
-    tallies.write(db, key, change.sums)
+    span_table.insert(db, key, change.spans)
+    sums.write(db, key, change.sums)
     return key

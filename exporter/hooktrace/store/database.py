@@ -1,81 +1,100 @@
-"""Opens the store, and knows its version."""
+"""Opens the store, in the present format."""
 
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, json, msgpack
 
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.store import migrations
 
 # Covers the tables and the blobs in them, the fold's saved state included.
 VERSION = 2
 T = TypeVar("T")
 Database = sqlite3.Connection
+OnProgress = Callable[[float], None]
+"""Takes the share of a long job that is done, from 0 to 1."""
+PATIENCE_SECONDS = 600
+LISTED = "(SELECT value FROM json_each(?))"
+"""In SQL, the values of a parameter that `listed` made."""
 
 
 class NewerStore(HooktraceError):
     pass
 
 
-def connect(home: Home) -> Database:
+def connect(home: Home, on_progress: OnProgress = lambda done: None) -> Database:
+    """An older store is upgraded first, which `on_progress` can show."""
     home.create()
     if not home.store.exists():
         # SQLite gives its journal files the mode of this one.
         os.close(os.open(home.store, os.O_CREAT | os.O_WRONLY, 0o600))
-    return _prepare(sqlite3.connect(home.store, timeout=600, isolation_level=None), home.store)
+    return _prepare(_open(home.store), home.store, on_progress)
 
 
 def connect_to_read(home: Home) -> Database:
     """Where nothing was stored yet, an empty store that leaves no file."""
-    return (
-        connect(home)
-        if home.store.exists()
-        else _prepare(sqlite3.connect(":memory:", isolation_level=None), home.store)
-    )
+    return connect(home) if home.store.exists() else _prepare(_open(":memory:"), home.store, lambda done: None)
 
 
-def _prepare(db: Database, path: Path) -> Database:
+def needs_upgrade(home: Home) -> bool:
+    if not home.store.exists():
+        return False
+    with closing(_open(home.store)) as db:
+        return 0 < version(db) <= VERSION and not _is_current(db)
+
+
+def _open(path: Path | str) -> Database:
+    return sqlite3.connect(path, timeout=PATIENCE_SECONDS, isolation_level=None)
+
+
+def _prepare(db: Database, path: Path, on_progress: OnProgress) -> Database:
     try:
-        version = _version(db)
-        if version > VERSION:
+        if (found := version(db)) > VERSION:
             raise NewerStore(
-                f"{path} was written by a newer hooktrace (format {version}; this one reads {VERSION}). "
+                f"{path} was written by a newer hooktrace (format {found}; this one reads {VERSION}). "
                 "It was not changed. Upgrade hooktrace."
             )
-        if version == 0:
-            _create(db)
-        elif version == 1:
-            with transaction(db):
-                if _version(db) == 1:
-                    migrations.from_format_1(db)
+        if found == 0:
+            db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        db.execute("PRAGMA journal_size_limit = 16777216")
+        if not _is_current(db):
+            from hooktrace.store.upgrade import upgrade
+
+            upgrade(db, on_progress)
         db.execute("PRAGMA journal_mode = WAL")
         # The spool file goes after the commit, so the commit must be on disk.
         db.execute("PRAGMA synchronous = FULL")
-        db.execute("PRAGMA journal_size_limit = 16777216")
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _version(db: Database) -> int:
+def version(db: Database) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _create(db: Database) -> None:
-    db.execute("PRAGMA auto_vacuum = INCREMENTAL")
-    with transaction(db):
-        if _version(db) == 0:
-            for statement in Path(__file__).with_name("schema.sql").read_text().split(";\n"):
-                db.execute(statement)
-            db.execute(f"PRAGMA user_version = {VERSION}")
+def _is_current(db: Database) -> bool:
+    # Imported here because it builds on this module.
+    from hooktrace.store import caches
+
+    return version(db) == VERSION and caches.are_current(db)
+
+
+def run_script(db: Database, script: str) -> None:
+    """Unlike `executescript`, this stays inside the open transaction."""
+    for statement in script.split(";\n"):
+        db.execute(statement)
+
+
+def listed(values: Iterable[object]) -> str:
+    return json.encode(list(values)).decode()
 
 
 @contextmanager

@@ -1,125 +1,161 @@
-"""The spans that wait for delivery, and how far each destination has come."""
+"""Which spans each route has been given, and which of them still wait. Call the writers inside a transaction."""
 
 import time
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
-from msgspec import Struct, json
+from hooktrace.store.database import LISTED, Database, listed
+from hooktrace.tracing.spans import stable_id
 
-from hooktrace.store import series
-from hooktrace.store.database import Database
-
-if TYPE_CHECKING:
-    from hooktrace.config import Destination
+_IS_NEW = "NOT EXISTS (SELECT 1 FROM deliveries WHERE session = spans.session AND route = :route AND span = spans.id)"
 
 
-class Progress(Struct):
-    name: str
-    address: str
-    takes_spans: bool
-    takes_metrics: bool
-    position: int
-    delivered: int
-    last_success: int
-    last_error: str
-    metrics_error: str
-    metrics_as_of: int
-    backlog: int
-    oldest_unsent: int
+def _span_routes(db: Database) -> list[int]:
+    return [key for (key,) in db.execute("SELECT key FROM routes WHERE is_active AND signal = 'traces'")]
 
 
-def head(db: Database) -> int:
-    return int(db.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'outbox'").fetchone()[0])
+def enqueue(db: Database, session: int, live: Collection[int], has_history: bool) -> None:
+    """After spans were stored. Every route gets the live ones, and one that the session was exported to gets all."""
+    exported = _exported_to(db, session) if has_history else []
+    for route in _span_routes(db) if live else exported:
+        enqueue_for(db, route, session, None if route in exported else live)
 
 
-def register(db: Database, destinations: "dict[str, Destination]") -> None:
-    """A destination keeps its place under its name, so data that was held follows a corrected address."""
-    for known in progress(db):
-        wanted = destinations.get(known.name)
-        if not wanted or wanted.traces != known.takes_spans:
-            series.add_drops(db, {"undelivered": known.backlog})
-            db.execute("DELETE FROM destinations WHERE name = ?", (known.name,))
-            db.execute("DELETE FROM meta WHERE name IN ('pushed/' || :name, 'pushing/' || :name)", {"name": known.name})
-    db.executemany(
-        """INSERT INTO destinations (name, address, takes_spans, takes_metrics, position) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT (name) DO UPDATE SET address = excluded.address, takes_metrics = excluded.takes_metrics""",
-        [(name, one.address, one.traces, one.metrics, head(db)) for name, one in destinations.items()],
-    )
-    _trim(db)
+def _exported_to(db: Database, session: int) -> list[int]:
+    query = "SELECT route FROM exports JOIN routes ON key = route WHERE session = ? AND is_active"
+    return [route for (route,) in db.execute(query, (session,))]
 
 
-def is_wanted(db: Database) -> bool:
-    return bool(db.execute("SELECT 1 FROM destinations WHERE takes_spans").fetchone())
+def is_exported(db: Database, session: int) -> bool:
+    return set(_span_routes(db)) <= set(_exported_to(db, session))
 
 
-def enqueue(db: Database, session: int, span_ids: Iterable[int] | None = None) -> int:
-    """Queue these spans, or all of the session's, with any stored ancestor that was never sent."""
+def has_exports(db: Database) -> bool:
+    return bool(db.execute("SELECT 1 FROM exports").fetchone())
+
+
+def export(db: Database, session: int) -> dict[int, int]:
+    """Queue all of a session, now and as it grows. Returns how many spans each route lacked."""
+    routes = _span_routes(db) if session else []
+    db.executemany("INSERT OR IGNORE INTO exports VALUES (?, ?)", [(session, route) for route in routes])
+    return {route: enqueue_for(db, route, session, None) for route in routes}
+
+
+def enqueue_for(db: Database, route: int, session: int, span_ids: Iterable[int] | None) -> int:
+    """Queue these spans, or all of the session's, with each stored ancestor that the route lacks."""
+    since, until = _delivered_before_deletion(db, route, session)
     count, now = 0, time.time_ns()
     wanted = None if span_ids is None else set(span_ids)
     while wanted is None or wanted:
         some = "" if wanted is None else "AND id IN (SELECT value FROM json_each(:ids))"
-        marked = db.execute(
-            f"SELECT key, parent FROM spans WHERE session = :session AND NOT queued {some}",
-            {"session": session, "ids": json.encode(wanted).decode()},
+        lacking = db.execute(
+            f"""SELECT key, id, parent FROM spans
+            WHERE session = :session {some} AND {_IS_NEW} AND end NOT BETWEEN :since AND :until""",
+            {"session": session, "route": route, "ids": listed(wanted or ()), "since": since, "until": until},
         ).fetchall()
-        keys = (json.encode(sorted(key for key, _ in marked)).decode(),)
-        db.execute("UPDATE spans SET queued = 1 WHERE key IN (SELECT value FROM json_each(?))", keys)
-        db.execute(f"INSERT INTO outbox (span, queued_at) SELECT value, {now} FROM json_each(?)", keys)
-        count, wanted = count + len(marked), {parent for _, parent in marked}
+        if not lacking:
+            break
+        values = (session, route, listed(span_id for _, span_id, _ in sorted(lacking)))
+        db.execute("INSERT INTO deliveries SELECT ?, ?, value FROM json_each(?)", values)
+        db.execute(
+            "INSERT INTO outbox (queued_at, session, route, span) SELECT ?, ?, ?, value FROM json_each(?)",
+            (now, *values),
+        )
+        count, wanted = count + len(lacking), set() if wanted is None else {parent for _, _, parent in lacking}
     return count
 
 
-def waiting(db: Database, name: str, limit: int) -> list[tuple[int, str, bytes]]:
+def _delivered_before_deletion(db: Database, route: int, session: int) -> tuple[int, int]:
+    row = db.execute("SELECT id FROM sessions WHERE key = ?", (session,)).fetchone()
+    query = "SELECT since, until FROM past_deliveries WHERE owner = ? AND route = ?"
+    return (row and db.execute(query, (stable_id(row[0]), route)).fetchone()) or (0, -1)
+
+
+def complete_traces(db: Database, route: int) -> None:
+    """Queue the parents that were stored while a route was inactive, of the spans that it has."""
+    parents = db.execute(
+        f"""SELECT DISTINCT spans.session, spans.id FROM deliveries AS sent
+        CROSS JOIN spans AS child ON child.session = sent.session AND child.id = sent.span
+        CROSS JOIN spans ON spans.session = child.session AND spans.id = child.parent
+        WHERE sent.route = :route AND {_IS_NEW}""",
+        {"route": route},
+    )
+    for session, span_ids in _by_session(parents).items():
+        enqueue_for(db, route, session, span_ids)
+
+
+def withdraw(db: Database, route: int) -> dict[int, list[int]]:
+    """Empty a route's queue. Returns the ids of the spans that waited, by session."""
+    rows = db.execute("DELETE FROM outbox WHERE route = ? RETURNING session, span", (route,)).fetchall()
+    db.executemany(f"DELETE FROM deliveries WHERE session = ? AND route = {route} AND span = ?", rows)
+    return _by_session(rows)
+
+
+def _by_session(rows: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    span_ids = defaultdict(list)
+    for session, span_id in rows:
+        span_ids[session].append(span_id)
+    return span_ids
+
+
+def forget(db: Database, sessions: dict[int, str]) -> int:
+    """Before these sessions are deleted, by key and id. Returns how many of their spans still waited.
+
+    What was delivered is noted by its times, so that a session which is imported again is not sent again.
+    """
+    keys = (listed(sessions),)
+    unsent = db.execute(f"DELETE FROM outbox WHERE session IN {LISTED} RETURNING session, route, span", keys).fetchall()
+    db.executemany("DELETE FROM deliveries WHERE session = ? AND route = ? AND span = ?", unsent)
+    delivered = db.execute(
+        f"""SELECT sent.session, route, min(end), max(end) FROM deliveries AS sent
+        CROSS JOIN spans ON spans.session = sent.session AND id = span
+        WHERE sent.session IN {LISTED} AND end NOT NULL GROUP BY 1, 2""",
+        keys,
+    )
+    db.executemany(
+        """INSERT INTO past_deliveries VALUES (?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET since = min(since, excluded.since), until = max(until, excluded.until)""",
+        [(stable_id(sessions[session]), *rest) for session, *rest in delivered],
+    )
+    for table in ("deliveries", "exports"):
+        db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)
+    return len({(session, span) for session, _, span in unsent})
+
+
+def being_sent(db: Database) -> list[int]:
+    """The sessions with spans that wait for a route which is taking them."""
+    query = "SELECT DISTINCT session FROM outbox JOIN routes ON key = route WHERE last_error = ''"
+    return [session for (session,) in db.execute(query)]
+
+
+def waiting(db: Database, route: int, limit: int) -> list[tuple[int, str, bytes]]:
     """Position, session id and stored span."""
     return db.execute(
-        """SELECT outbox.position, sessions.id, body FROM outbox
-        CROSS JOIN spans ON spans.key = span CROSS JOIN sessions ON sessions.key = session
-        WHERE outbox.position > (SELECT position FROM destinations WHERE name = ?) ORDER BY outbox.position LIMIT ?""",
-        (name, limit),
+        """SELECT position, sessions.id, body FROM outbox
+        CROSS JOIN spans ON spans.session = outbox.session AND spans.id = span
+        CROSS JOIN sessions ON sessions.key = outbox.session
+        WHERE route = ? ORDER BY position LIMIT ?""",
+        (route, limit),
     ).fetchall()
 
 
-def advance(db: Database, name: str, position: int, delivered: int) -> None:
-    db.execute(
-        """UPDATE destinations SET position = ?, delivered = delivered + ?, last_success = ?, last_error = ''
-        WHERE name = ?""",
-        (position, delivered, time.time_ns(), name),
-    )
-    _trim(db)
+def advance(db: Database, route: int, position: int) -> None:
+    db.execute("DELETE FROM outbox WHERE route = ? AND position <= ?", (route, position))
 
 
-def _trim(db: Database) -> None:
-    slowest = "SELECT coalesce(min(position), ?) FROM destinations WHERE takes_spans"
-    db.execute(f"DELETE FROM outbox WHERE position <= ({slowest})", (head(db),))
+def head(db: Database) -> int:
+    """The position of the latest span that waits, or 0."""
+    return int(db.execute("SELECT coalesce(max(position), 0) FROM outbox").fetchone()[0])
 
 
-def record_error(db: Database, name: str, error: str) -> None:
-    db.execute("UPDATE destinations SET last_error = ? WHERE name = ?", (error, name))
+def first(db: Database, route: int) -> int:
+    """The position of the route's next span, or 0."""
+    return int(db.execute("SELECT coalesce(min(position), 0) FROM outbox WHERE route = ?", (route,)).fetchone()[0])
 
 
-def record_metrics(db: Database, name: str, as_of: int, error: str = "") -> None:
-    query = "UPDATE destinations SET metrics_as_of = max(metrics_as_of, ?), metrics_error = ? WHERE name = ?"
-    db.execute(query, (as_of, error, name))
-
-
-def is_sending(db: Database, name: str) -> bool:
-    return any(one.name == name and one.backlog and not one.last_error for one in progress(db))
-
-
-def behind(db: Database, position: int, as_of: int) -> list[str]:
-    """The destinations that lack a span up to this position, or metrics as of this time."""
-    rows = db.execute(
-        """SELECT name FROM destinations WHERE (takes_metrics AND metrics_as_of < ?) OR (takes_spans AND EXISTS (
-            SELECT 1 FROM outbox WHERE outbox.position > destinations.position AND outbox.position <= ?))""",
-        (as_of, position),
-    )
-    return [row[0] for row in rows]
-
-
-def progress(db: Database) -> list[Progress]:
-    unsent = "FROM outbox WHERE takes_spans AND outbox.position > destinations.position"
-    rows = db.execute(
-        f"""SELECT *, (SELECT count(*) {unsent}), coalesce((SELECT queued_at {unsent} ORDER BY position LIMIT 1), 0)
-        FROM destinations ORDER BY name"""
-    )
-    return [Progress(*row) for row in rows]
+def backlog(db: Database, route: int) -> tuple[int, int]:
+    """How many spans wait, and when the first of them was queued."""
+    query = """SELECT count(*), coalesce((SELECT queued_at FROM outbox WHERE position = ?), 0)
+        FROM outbox WHERE route = ?"""
+    count, since = db.execute(query, (first(db, route), route)).fetchone()
+    return count, since

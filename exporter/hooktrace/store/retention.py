@@ -1,27 +1,22 @@
 """Deletes whole sessions: by the store's limits, or because the user asks."""
 
-from msgspec import json
-
-from hooktrace.store import series
-from hooktrace.store.database import Database, transaction
+from hooktrace.store import outbox, series, sums
+from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.tracing.spans import stable_id
-
-_CHOSEN = "(SELECT value FROM json_each(?))"
 
 
 def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     """Takes keys and ids. Returns how many spans went, and how many of them were still to be delivered."""
-    keys = (json.encode(list(sessions)).decode(),)
-    unsent = db.execute(f"DELETE FROM outbox WHERE span IN (SELECT key FROM spans WHERE session IN {_CHOSEN})", keys)
-    spans = db.execute(f"DELETE FROM spans WHERE session IN {_CHOSEN}", keys)
-    for table in ("states", "cursors", "work", "named", "rate_limits"):
-        db.execute(f"DELETE FROM {table} WHERE session IN {_CHOSEN}", keys)
-    db.execute(f"DELETE FROM feed WHERE session_id IN (SELECT id FROM sessions WHERE key IN {_CHOSEN})", keys)
-    db.execute(
-        f"DELETE FROM claims WHERE owner IN {_CHOSEN}", (json.encode(list(map(stable_id, sessions.values()))).decode(),)
-    )
-    db.execute(f"DELETE FROM sessions WHERE key IN {_CHOSEN}", keys)
-    return spans.rowcount, unsent.rowcount
+    keys = (listed(sessions),)
+    unsent = outbox.forget(db, sessions)
+    spans = db.execute(f"DELETE FROM spans WHERE session IN {LISTED}", keys)
+    sums.delete(db, sessions)
+    for table in ("states", "cursors"):
+        db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)
+    db.execute(f"DELETE FROM feed WHERE session_id IN {LISTED}", (listed(sessions.values()),))
+    db.execute(f"DELETE FROM claims WHERE owner IN {LISTED}", (listed(map(stable_id, sessions.values())),))
+    db.execute(f"DELETE FROM sessions WHERE key IN {LISTED}", keys)
+    return spans.rowcount, unsent
 
 
 def ended_before(db: Database, time: int, limit: int = -1) -> dict[int, str]:
@@ -38,6 +33,9 @@ def size(db: Database) -> int:
 
 def enforce(db: Database, oldest: int, largest: float, now: int) -> None:
     expired = ended_before(db, oldest)
+    # An export of old sessions is given the time to finish.
+    for key in outbox.being_sent(db) if expired else ():
+        expired.pop(key, None)
     while expired or (size(db) > largest and (expired := _oldest_hundredth(db, now))):
         with transaction(db):
             spans, unsent = delete(db, expired)

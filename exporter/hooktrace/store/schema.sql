@@ -1,6 +1,8 @@
 -- Times are nanoseconds since the epoch. Blobs are MessagePack.
+-- The tables of spans and of their sums are declared in spans.py and sums.py.
 
 CREATE TABLE meta (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+CREATE TABLE migrations (name TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- What lists show of a session. `start` is 0 until it has a span.
 CREATE TABLE sessions (
@@ -37,84 +39,48 @@ CREATE TABLE cursors (
 -- Which session counted a response or prompt, so that no copy of it counts again. Both are hashes of ids.
 CREATE TABLE claims (claim INTEGER PRIMARY KEY, owner INTEGER NOT NULL);
 
-CREATE TABLE spans (
-    key INTEGER PRIMARY KEY,
-    session INTEGER NOT NULL,
-    id INTEGER NOT NULL,
-    parent INTEGER NOT NULL,
-    queued INTEGER NOT NULL DEFAULT 0,
-    body BLOB NOT NULL,
-    UNIQUE (session, id)
-);
-
-CREATE TABLE outbox (position INTEGER PRIMARY KEY AUTOINCREMENT, span INTEGER NOT NULL, queued_at INTEGER NOT NULL);
-CREATE TABLE destinations (
-    name TEXT PRIMARY KEY,
+-- A route is one signal on its way to one destination. It stays when the destination is taken out of the settings,
+-- so that one which comes back is not sent everything again. See routes.py.
+CREATE TABLE routes (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
     address TEXT NOT NULL,
-    takes_spans INTEGER NOT NULL,
-    takes_metrics INTEGER NOT NULL,
-    position INTEGER NOT NULL,
+    signal TEXT NOT NULL,
+    is_active INTEGER NOT NULL DEFAULT 1,
     delivered INTEGER NOT NULL DEFAULT 0,
     last_success INTEGER NOT NULL DEFAULT 0,
     last_error TEXT NOT NULL DEFAULT '',
-    metrics_error TEXT NOT NULL DEFAULT '',
-    metrics_as_of INTEGER NOT NULL DEFAULT 0
+    flushes_done INTEGER NOT NULL DEFAULT 0
 );
+-- The spans that a route has taken, or is still to take.
+CREATE TABLE deliveries (
+    session INTEGER NOT NULL, route INTEGER NOT NULL, span INTEGER NOT NULL, PRIMARY KEY (session, route, span)
+) WITHOUT ROWID;
+-- Those that it is still to take.
+CREATE TABLE outbox (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    route INTEGER NOT NULL,
+    session INTEGER NOT NULL,
+    span INTEGER NOT NULL,
+    queued_at INTEGER NOT NULL
+);
+CREATE INDEX outbox_by_route ON outbox (route);
+-- The sessions that a route is to have whole, whatever is added to them later.
+CREATE TABLE exports (session INTEGER NOT NULL, route INTEGER NOT NULL, PRIMARY KEY (session, route)) WITHOUT ROWID;
+-- Of a session that the store's limits deleted, when the first and last delivered span ended. `owner` is as in claims.
+CREATE TABLE past_deliveries (
+    owner INTEGER NOT NULL, route INTEGER NOT NULL, since INTEGER NOT NULL, until INTEGER NOT NULL,
+    PRIMARY KEY (owner, route)
+) WITHOUT ROWID;
 
+-- `labels` is a JSON object with sorted keys.
 CREATE TABLE series (
-    metric TEXT NOT NULL, labels BLOB NOT NULL, sample BLOB NOT NULL, PRIMARY KEY (metric, labels)
+    metric TEXT NOT NULL, labels TEXT NOT NULL, sample BLOB NOT NULL, used_at INTEGER NOT NULL,
+    PRIMARY KEY (metric, labels)
 ) WITHOUT ROWID;
-CREATE TABLE label_values (label TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (label, value)) WITHOUT ROWID;
-
--- Sums for reports, see tallies.py. A slot is a quarter of an hour, which fits every time zone.
-CREATE TABLE work (
-    slot INTEGER NOT NULL,
-    branch TEXT NOT NULL,
-    agent TEXT NOT NULL,
-    session INTEGER NOT NULL,
-    input_tokens INTEGER NOT NULL,
-    output_tokens INTEGER NOT NULL,
-    cache_read_tokens INTEGER NOT NULL,
-    cache_write_tokens INTEGER NOT NULL,
-    cost_usd REAL NOT NULL,
-    turns INTEGER NOT NULL,
-    failed_turns INTEGER NOT NULL,
-    model_calls INTEGER NOT NULL,
-    unpriced_calls INTEGER NOT NULL,
-    tool_calls INTEGER NOT NULL,
-    failed_tool_calls INTEGER NOT NULL,
-    call_seconds REAL NOT NULL,
-    turn_seconds REAL NOT NULL,
-    model_seconds REAL NOT NULL,
-    tool_seconds REAL NOT NULL,
-    user_seconds REAL NOT NULL,
-    retry_seconds REAL NOT NULL,
-    compaction_seconds REAL NOT NULL,
-    other_seconds REAL NOT NULL,
-    first_answer INTEGER NOT NULL,
-    PRIMARY KEY (slot, branch, agent, session)
+CREATE TABLE label_values (
+    label TEXT NOT NULL, value TEXT NOT NULL, used_at INTEGER NOT NULL, PRIMARY KEY (label, value)
 ) WITHOUT ROWID;
-
--- In the order of names, so that grouping by them needs no sorting.
-CREATE TABLE named (
-    topic TEXT NOT NULL,
-    name TEXT NOT NULL,
-    slot INTEGER NOT NULL,
-    session INTEGER NOT NULL,
-    calls INTEGER NOT NULL,
-    failures INTEGER NOT NULL,
-    seconds REAL NOT NULL,
-    failed_seconds REAL NOT NULL,
-    input_tokens INTEGER NOT NULL,
-    output_tokens INTEGER NOT NULL,
-    cache_read_tokens INTEGER NOT NULL,
-    cache_write_tokens INTEGER NOT NULL,
-    cost_usd REAL NOT NULL,
-    PRIMARY KEY (topic, name, slot, session)
-) WITHOUT ROWID;
-
-CREATE TABLE rate_limits (what TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, session INTEGER NOT NULL);
-CREATE INDEX rate_limits_by_start ON rate_limits (start);
 
 -- The latest hook events, for `hooktrace events`.
 CREATE TABLE feed (position INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, entry BLOB NOT NULL);

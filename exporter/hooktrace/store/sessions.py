@@ -1,9 +1,12 @@
 """Reads sessions and their spans."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct, msgpack
 
 from hooktrace.errors import HooktraceError
 from hooktrace.store.database import Database
+from hooktrace.tracing.dimensions import DIMENSIONS
 from hooktrace.tracing.spans import Activity, Span
 
 SPAN = msgpack.Decoder(Span)
@@ -48,16 +51,24 @@ def search(
     since: int = 0,
     limit: int = -1,
     offset: int = 0,
+    having: Mapping[str, str] = {},
 ) -> list[Summary]:
-    """Latest first. The outcome `error` finds sessions with a failed turn."""
+    """Latest first. The outcome `error` finds sessions with a failed turn, and `having` values of dimensions."""
+    wanted = {name: having[name] for name in DIMENSIONS if having.get(name)}
+    with_spans = "".join(
+        f"""AND EXISTS (SELECT 1 FROM spans WHERE session = sessions.key AND kind IN {(*DIMENSIONS[name].kinds, "")}
+        AND coalesce(nullif(spans."{name}", ''), '{DIMENSIONS[name].if_empty}') = :{name}) """
+        for name in wanted
+    )
     return _select(
         db,
-        """start AND end >= :since
+        f"""start AND end >= :since {with_spans}
         AND (:text = '' OR instr(lower(id || ' ' || project || ' ' || branch || ' ' || model), lower(:text)))
         AND :project IN ('', project)
         AND (:outcome IN ('', outcome) OR (:outcome = 'error' AND failed_turns))
         ORDER BY end DESC LIMIT :limit OFFSET :offset""",
-        {"text": text, "project": project, "outcome": outcome, "since": since, "limit": limit, "offset": offset},
+        {"text": text, "project": project, "outcome": outcome, "since": since, "limit": limit, "offset": offset}
+        | wanted,
     )
 
 

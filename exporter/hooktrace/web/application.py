@@ -12,7 +12,6 @@ from werkzeug.exceptions import BadRequest, HTTPException, MethodNotAllowed, Not
 
 from hooktrace.config import Config
 from hooktrace.delivery import exposition, snapshot
-from hooktrace.delivery.resource import constant_labels
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database
@@ -34,7 +33,7 @@ def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIAppl
             guards.require_token(request, home)
         with closing(database.connect(home)) as db:
             values = snapshot.take(db, home, time.time_ns())
-        body, content_type = exposition.render(values, constant_labels(config), request.headers.get("Accept", ""))
+        body, content_type = exposition.render(values, request.headers.get("Accept", ""))
         return Response(body, content_type=content_type)
 
     def data(request: Request) -> Response:

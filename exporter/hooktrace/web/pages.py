@@ -8,10 +8,10 @@ from msgspec.structs import asdict
 from hooktrace.errors import HooktraceError
 from hooktrace.reports import report, traces
 from hooktrace.reports.period import Period
-from hooktrace.reports.usage import GROUPINGS
 from hooktrace.store import sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
+from hooktrace.tracing.dimensions import GROUPINGS
 from hooktrace.tracing.spans import MILLISECOND
 from hooktrace.web import waterfall
 
@@ -44,6 +44,7 @@ def history(db: Database, query: Query) -> Data:
         since=Period.parse(query.get("since")).since,
         limit=PAGE_SIZE + 1,
         offset=offset,
+        having=query,
     )
     return {
         "sessions": [_summary(one) for one in found[:PAGE_SIZE]],
@@ -86,6 +87,7 @@ def usage_report(db: Database, query: Query) -> Data:
     return asdict(result) | {
         "rows": rows,
         "groups": len(result.rows),
+        "groupings": list(GROUPINGS),
         "topics": GROUPINGS[by],
         "projects": sessions.projects_of(db, ids),
     }

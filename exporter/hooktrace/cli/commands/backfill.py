@@ -1,25 +1,26 @@
 """`hooktrace backfill`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from hooktrace import config
 from hooktrace.cli import options
+from hooktrace.cli.progress import progress
 from hooktrace.cli.terminal import print_json, say
 from hooktrace.daemon.control import DaemonClient
 from hooktrace.daemon.flush import deliver
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, claude_folder
 from hooktrace.ingest import discovery
-from hooktrace.ingest.backfill import Backfill, size
+from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.policy import Policy
 from hooktrace.reports.period import Period
 from hooktrace.reports.units import counted
-from hooktrace.store import database, series
-from hooktrace.store.database import transaction
+from hooktrace.store import database, outbox, routes, series, sessions
+from hooktrace.store.database import Database, transaction
+from hooktrace.store.routes import Route
 from hooktrace.tracing.metrics import DROP_REASONS
 
 EXAMPLE = "hooktrace backfill --since 30d"
@@ -40,53 +41,65 @@ def run(arguments: Namespace) -> None:
     if arguments.export and not any(destination.traces for destination in settings.destinations.values()):
         raise HooktraceError("There is nowhere to export to. Run `hooktrace install --endpoint URL` first.")
     paths = [Path(path) for path in arguments.paths] or list(claude_folder().glob("projects"))
-    histories = discovery.find(paths, Period.parse(arguments.since).since, Policy.of(home, settings).longest_line)
+    since = Period.parse(arguments.since).since
+    found = discovery.find(paths, since, Policy.of(home, settings).longest_line)
     home.create()
     # Hooks that still wait know more of their sessions than the transcripts do. And the daemon must
     # know its destinations before spans are queued, so that it sends while the rest is being read.
     if arguments.export or any(home.spool.iterdir()):
         DaemonClient(home, 600).ask("reconcile")
 
-    with _progress_bar(sum(map(size, histories))) as advance:
-        job = Backfill(home, settings, discovery.running_sessions(claude_folder()), arguments.export, advance)
-        job.run(histories)
+    with closing(database.connect(home)) as db:
+        before = routes.active(db, "traces")
+
+    with progress("Reading transcripts", lines=False) as on_progress:
+        job = Backfill(home, settings, discovery.running_sessions(claude_folder()), arguments.export, on_progress)
+        job.run(found)
     outcome = job.imported
-    with closing(database.connect(home)) as db, transaction(db):
-        series.add_drops(db, outcome.drops)
+    with closing(database.connect(home)) as db:
+        with transaction(db):
+            series.add_drops(db, outcome.drops)
+        if arguments.export and not arguments.paths:
+            outcome.queued.update(_export_without_transcripts(db, since))
     if not arguments.json:
-        unchanged = len(histories) - outcome.sessions
+        unchanged = len(found) - outcome.sessions
         imported = f"Imported {counted(outcome.sessions, 'session')} with {counted(outcome.spans, 'span')}."
-        say(
-            imported + f" {unchanged:,} had nothing new." * bool(unchanged)
-            if histories
-            else "No transcripts were found."
-        )
+        say(imported + f" {unchanged:,} had nothing new." * bool(unchanged) if found else "No transcripts were found.")
         for reason, count in outcome.drops.items():
             say((f"Skipped {count:,}: {DROP_REASONS[reason]}", "yellow"))
-    if arguments.export:
-        deliver(home, TIMEOUT_SECONDS)
+    sent = _deliver(home, outcome.queued, before) if arguments.export else 0
     if arguments.json:
         counts = {
-            "found": len(histories),
+            "found": len(found),
             "sessions": outcome.sessions,
             "spans": outcome.spans,
-            "exported": outcome.queued,
+            "exported": sent,
         }
         print_json(counts | {"dropped": dict(outcome.drops)})
     elif arguments.export:
-        say(f"Sent {counted(outcome.queued, 'span')}.")
+        say(f"Sent {counted(sent, 'span')}.")
 
 
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+def _export_without_transcripts(db: Database, since: int) -> Counter[int]:
+    """Claude Code deletes old transcripts, but their sessions are still stored."""
+    queued: Counter[int] = Counter()
+    for summary in sessions.search(db, since=since):
+        if not outbox.is_exported(db, summary.key):
+            with transaction(db):
+                queued.update(outbox.export(db, summary.key))
+    return queued
 
-    columns = ("Reading transcripts", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    # No refresh thread, because the workers are forked.
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda read: bar.update(task, advance=read, refresh=True)
+
+def _deliver(home: Home, queued: Counter[int], before: list[Route]) -> int:
+    """Returns how many spans went out. That is what the backends took, and not what was queued for them."""
+    deliver(home, TIMEOUT_SECONDS)
+    with closing(database.connect(home)) as db:
+        delivered = {route.key: route.delivered for route in routes.active(db, "traces")}
+    for route in before:
+        taken = max(0, delivered.get(route.key, 0) - route.delivered)
+        if taken < queued[route.key]:
+            raise HooktraceError(
+                f"{route.name} ({route.address}) took {taken:,} of {counted(queued[route.key], 'span')}. The others "
+                "were refused or purged, or the destination was changed meanwhile. See `hooktrace status`."
+            )
+    return max(queued.values(), default=0)

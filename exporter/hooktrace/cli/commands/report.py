@@ -15,8 +15,9 @@ from hooktrace.reports.period import Period
 from hooktrace.reports.report import Report, build
 from hooktrace.reports.text import printable
 from hooktrace.reports.units import counted, dollars, duration, quantity
-from hooktrace.reports.usage import GROUPINGS, Totals
+from hooktrace.reports.usage import Totals
 from hooktrace.store import database
+from hooktrace.tracing.dimensions import GROUPINGS
 
 EXAMPLE = "hooktrace report --by project --since 7d"
 Lines = Iterator[list[Piece]]

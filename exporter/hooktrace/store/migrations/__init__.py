@@ -1,14 +1,19 @@
-"""Brings an older store to the present format."""
+"""The steps from each released store format to the next, in order. A store records those that it has taken.
 
-import sqlite3
+Each runs in one transaction, before the caches are derived again. So of `spans` it can count only on `key`, `session`,
+`id`, `parent` and `body`, and it need not mend sums. It spells out its own SQL, because the code around it moves on.
+"""
 
-from msgspec import msgpack
+from collections.abc import Callable
 
-from hooktrace.store.migrations import saved_state
+from hooktrace.store.database import Database
+from hooktrace.store.migrations import format_2
 
-
-def from_format_1(db: sqlite3.Connection) -> None:
-    for session, state in db.execute("SELECT session, state FROM states").fetchall():
-        converted = msgpack.encode(saved_state.from_format_1(msgpack.decode(state)))
-        db.execute("UPDATE states SET state = ? WHERE session = ?", (converted, session))
-    db.execute("PRAGMA user_version = 2")
+MIGRATIONS: dict[str, Callable[[Database], None]] = {
+    step.__name__: step
+    for step in (
+        format_2.convert_saved_states,
+        format_2.record_delivery_by_route,
+        format_2.name_the_labels_of_series,
+    )
+}

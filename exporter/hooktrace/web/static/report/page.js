@@ -3,12 +3,12 @@
 import { attempt, get, latestOnly } from "../shared/daemon.js";
 import { h, set, show } from "../shared/dom.js";
 import { remember } from "../shared/route.js";
-import { choice, loading, menu, notice, pageHead } from "../shared/widgets.js";
+import { choice, loading, menu, notice, optionsOf, pageHead } from "../shared/widgets.js";
 import { rateLimits, timeSpent, waste } from "./findings.js";
 import { totals, usage } from "./usage.js";
 
 const PERIODS = [["today", "Today"], ["7d", "7 days"], ["30d", "30 days"], ["90d", "90 days"], ["all", "All"]];
-const GROUPINGS = ["day", "project", "model", "session", "agent", "tool", "branch"].map((by) => [by, `By ${by}`]);
+const labelled = (groupings) => groupings.map((by) => [by, `By ${by}`]);
 
 export function reportPage(main, given, signal) {
   const query = { since: "30d", until: "", by: "day", measure: "", ...given };
@@ -21,14 +21,17 @@ export function reportPage(main, given, signal) {
     return { input, element: h("label.field", label, input) };
   };
   const [from, until] = [bound("since", "From", "YYYY-MM-DD"), bound("until", "to", "now")];
+  // The daemon knows the other groupings, and names them with each report.
+  const groupings = menu("Grouping", labelled([query.by]), query.by, (by) => load({ by }));
   show(
     main,
     pageHead("Report", "Where the time and the money went."),
-    h(".toolbar", periods, from.element, until.element, menu("Grouping", GROUPINGS, query.by, (by) => load({ by }))),
+    h(".toolbar", periods, from.element, until.element, groupings),
     results,
   );
 
   function draw(report) {
+    if (groupings.length === 1) show(groupings, optionsOf(labelled(report.groupings), query.by));
     const { turns, model_calls, tool_calls, cost_usd } = report.total;
     if (!(turns || model_calls || tool_calls || cost_usd)) {
       const advice = "Choose a longer one, or import old sessions with `hooktrace backfill`.";

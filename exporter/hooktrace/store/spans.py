@@ -1,0 +1,65 @@
+"""The `spans` table. A span's body is the whole of it, and the other columns repeat what queries need."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import msgpack
+
+from hooktrace.store.database import Database
+from hooktrace.tracing.dimensions import DIMENSIONS
+from hooktrace.tracing.spans import Span
+from hooktrace.tracing.usage import Usage
+
+Row = tuple[object, ...]
+
+# A model call's own usage. Elsewhere these are 0, so that a sum over any spans is right.
+_USAGE = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+COLUMNS = {
+    "id": "INTEGER NOT NULL",
+    "parent": "INTEGER NOT NULL",
+    "kind": "TEXT",
+    "outcome": "TEXT",
+    "start": "INTEGER",
+    "end": "INTEGER",
+    **dict.fromkeys(_USAGE, "INTEGER"),
+    "cost_usd": "REAL",
+    **dict.fromkeys(DIMENSIONS, "TEXT"),
+    "body": "BLOB NOT NULL",
+}
+TABLES = (
+    f"""CREATE TABLE spans (
+        key INTEGER PRIMARY KEY, session INTEGER NOT NULL,
+        {", ".join(f'"{name}" {kind}' for name, kind in COLUMNS.items())},
+        UNIQUE (session, id)
+    )""",
+    "CREATE INDEX model_calls_by_end ON spans (end) WHERE kind = 'model'",
+)
+_INSERT = f"INSERT INTO spans VALUES (NULL, ?, {', '.join('?' * len(COLUMNS))})"
+_NO_USAGE = Usage()
+_encode = msgpack.Encoder().encode
+
+
+def rows(spans: Iterable[Span]) -> list[Row]:
+    result: list[Row] = []
+    dimensions = [(dimension.kinds, dimension.value) for dimension in DIMENSIONS.values()]
+    for span in spans:
+        kind = span.kind
+        usage, cost = (span.usage or _NO_USAGE, span.cost) if kind == "model" else (_NO_USAGE, 0)
+        # Python's sqlite3 binds an empty string several times faster than None.
+        values = [(kind in kinds and value(span)) or "" for kinds, value in dimensions]
+        result.append(
+            (
+                span.id, span.parent, kind, span.outcome, span.start, span.end,
+                usage.input, usage.output, usage.cache_read, usage.cache_write, cost,
+                *values,
+                _encode(span),
+            )
+        )  # fmt: skip
+    return result
+
+
+def unreadable_row(span_id: int, parent: int, body: bytes) -> Row:
+    return span_id, parent, *[None] * (len(COLUMNS) - 3), body
+
+
+def insert(db: Database, session: int, values: Sequence[Row]) -> None:
+    db.executemany(_INSERT, [(session, *row) for row in values])
