@@ -20,16 +20,17 @@ groups:
           summary: "Turns that failed on a rate limit in 10 minutes: {{ $value }}"
           runbook: docs/alerts.md#claudecoderatelimited
 
+      # In a terminal, and for a subagent, the client does not record why it retries.
       - alert: ClaudeCodeRateLimitRetries
         expr: |
           sum by (team, environment) (
-            last_over_time(hooktrace_api_retries_total{status="429"}[5m])
-            - min_over_time(hooktrace_api_retries_total{status="429"}[5m])
+            last_over_time(hooktrace_api_retries_total{status=~"429|unknown"}[5m])
+            - min_over_time(hooktrace_api_retries_total{status=~"429|unknown"}[5m])
           ) >= 5
         labels:
           severity: info
         annotations:
-          summary: "{{ $value }} requests were retried after HTTP 429 in 5 minutes"
+          summary: "{{ $value }} requests were retried in 5 minutes, after HTTP 429 or with no status recorded"
           runbook: docs/alerts.md#claudecoderatelimitretries
 
       - alert: ClaudeCodeStopFailureSpike

@@ -55,6 +55,36 @@ tests:
     alert_rule_test:
       - {eval_time: 20m, alertname: HooktraceFleetRateLimited, exp_alerts: []}
 
+  - name: Five machines that keep retrying warn before any turn fails, whatever the status
+    interval: 1m
+    input_series:
+      - {series: 'hooktrace_api_retries_total{instance="a",status="unknown"}', values: 0+5x15 75x15}
+      - {series: 'hooktrace_api_retries_total{instance="b",status="unknown"}', values: 0+5x15 75x15}
+      - {series: 'hooktrace_api_retries_total{instance="c",status="unknown"}', values: 0+5x15 75x15}
+      - {series: 'hooktrace_api_retries_total{instance="d",status="429"}', values: 0+5x15 75x15}
+      - {series: 'hooktrace_api_retries_total{instance="e",status="529"}', values: 0+5x15 75x15}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: HooktraceFleetRetryStorm, exp_alerts: []}
+      - eval_time: 7m
+        alertname: HooktraceFleetRetryStorm
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Requests are being retried again and again on 5 machines.
+              runbook: docs/gateway.md#hooktracefleetretrystorm
+      - {eval_time: 26m, alertname: HooktraceFleetRetryStorm, exp_alerts: []}
+
+  - name: One machine that retries without end does not, beside others that retry now and then
+    interval: 1m
+    input_series:
+      - {series: 'hooktrace_api_retries_total{instance="a",status="unknown"}', values: 0+100x20}
+      - {series: 'hooktrace_api_retries_total{instance="b",status="unknown"}', values: 0x4 2x4 4x4 6x5}
+      - {series: 'hooktrace_api_retries_total{instance="c",status="unknown"}', values: 0x4 2x4 4x4 6x5}
+      - {series: 'hooktrace_api_retries_total{instance="d",status="unknown"}', values: 0x4 2x4 4x4 6x5}
+      - {series: 'hooktrace_api_retries_total{instance="e",status="unknown"}', values: 0x4 2x4 4x4 6x5}
+    alert_rule_test:
+      - {eval_time: 18m, alertname: HooktraceFleetRetryStorm, exp_alerts: []}
+
   - name: One failure in twenty turns does not, however many machines have one
     interval: 1m
     input_series:

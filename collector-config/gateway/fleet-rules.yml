@@ -47,6 +47,26 @@ groups:
           / on (environment) group_left
           sum by (environment) (clamp_max(instance:hooktrace_turns:increase10m, 10))
 
+      # Of any status, because in a terminal the client records none.
+      - record: instance:hooktrace_api_retries:increase10m
+        expr: |
+          sum by (environment, instance) (
+            max_over_time(hooktrace_api_retries_total[10m]) - min_over_time(hooktrace_api_retries_total[10m])
+          ) > 0
+
+      # A machine that only retries finishes no turn, but is at work too.
+      - alert: HooktraceFleetRetryStorm
+        expr: |
+          count by (environment) (instance:hooktrace_api_retries:increase10m >= 5) >= 5
+          and count by (environment) (instance:hooktrace_api_retries:increase10m >= 5)
+          / count by (environment) (instance:hooktrace_turns:increase10m or instance:hooktrace_api_retries:increase10m)
+          >= 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Requests are being retried again and again on {{ $value }} machines."
+          runbook: docs/gateway.md#hooktracefleetretrystorm
+
       - alert: HooktraceFleetRateLimited
         expr: |
           environment_cause:hooktrace_failing_machines:count{cause="rate_limit"} >= 5

@@ -76,16 +76,17 @@ BOARD = Board(
         [
             bars(
                 "Retries by HTTP status",
-                "Retries rise before turns fail. 429 is our limit, 5xx their outage, none a lost connection.",
+                "Retries rise before turns fail. 429 is our limit, 5xx their outage, none a lost connection. "
+                "Unknown may be any of them: in a terminal the client does not record it.",
                 "short",
                 {"{{status}}": growth(RETRIES, by="status", window=STEP)},
             ),
             ranking(
                 "Rate-limited requests by model",
-                "Retries after HTTP 429, by the session's main model.",
+                "Retries after HTTP 429, and those whose status the client did not record.",
                 "short",
                 "model",
-                growth(RETRIES, 'status="429"', by="model"),
+                growth(RETRIES, 'status=~"429|unknown"', by="model"),
             ),
         ],
         [

@@ -58,6 +58,20 @@ tests:
           - labels: 'ALERTS{alertname="ClaudeCodeRateLimitRetries", alertstate="firing", severity="info"}'
             value: 1
 
+  - name: so do retries in a terminal, whose status is not recorded
+    interval: 1m
+    input_series:
+      - series: 'hooktrace_api_retries_total{model="opus", status="unknown"}'
+        values: 0 4 12
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 1m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 2m
+        exp_samples:
+          - labels: 'ALERTS{alertname="ClaudeCodeRateLimitRetries", alertstate="firing", severity="info"}'
+            value: 1
+
   - name: three failed turns are a spike and two are not
     interval: 1m
     input_series:
@@ -328,6 +342,8 @@ tests:
       - series: 'hooktrace_api_retries_total{status="429"}'
         values: 0 1x19
       - series: 'hooktrace_api_retries_total{status="529"}'
+        values: 0 1x19
+      - series: 'hooktrace_api_retries_total{status="unknown"}'
         values: 0 1x19
       - series: 'hooktrace_turns_total{outcome="ok"}'
         values: 0 1x19

@@ -89,6 +89,12 @@ class RequestParams(Struct, gc=False):
     model: Name = ""
 
 
+class QuotaLimits(Struct, rename="camel", gc=False):
+    status: Name = "rejected"
+    rate_limit_type: Name = ""
+    resets_at: float = 0
+
+
 class PermissionDecision(Struct, gc=False):
     source: Name = ""
 
@@ -121,6 +127,7 @@ class Row(Struct, rename="camel", gc=False):
     error: str | ApiError | None = None
     is_api_error_message: bool = False
     api_error_status: Quantity = 0
+    quota_limits: QuotaLimits | None = None
     retry_attempt: Quantity = 0
     retry_in_ms: Milliseconds = 0
     hook_errors: list[Raw] | None = None
@@ -128,6 +135,8 @@ class Row(Struct, rename="camel", gc=False):
 
     id: Name = ""
     params: RequestParams | None = None
+    base: Name = ""
+    tail: list[Raw] | None = None
     tool_use_id: Name = ""
     model_usage: dict[Name, ModelTotals | None] | None = None
     has_unknown_model_cost: bool = False

@@ -6,6 +6,7 @@ from itertools import product
 
 from msgspec import Raw
 
+from hooktrace.claude import limits
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.hooks import failure_reason, model_name, skill_name
 from hooktrace.claude.payloads import AgentResult
@@ -66,14 +67,26 @@ def _text_content(blocks: str | list[Block], kind: str, privacy: Privacy) -> Con
     return next((privacy.capture(kind, block.text) for block in blocks if block.type == "text"), None)
 
 
+def _failure(row: Row, content: str | list[Block], at: int, agent: str, privacy: Privacy) -> seen.Failed:
+    limit = (
+        limits.from_fields(row.quota_limits) if row.quota_limits else limits.from_sentence(_first_words(content), at)
+    )
+    reason = failure_reason(row.error if isinstance(row.error, str) else "rate_limit" if limit else "")
+    return seen.Failed(at, agent, False, reason, row.api_error_status, _text_content(content, "errors", privacy), limit)
+
+
+def _first_words(content: str | list[Block]) -> str:
+    if isinstance(content, str):
+        return content[:512]
+    return next((_opening(block.text)[1:].decode(errors="replace") for block in content if len(block.text)), "")
+
+
 def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
     message = row.message
     if not message:
         return []
     if row.is_api_error_message:
-        reason = failure_reason(row.error if isinstance(row.error, str) else "")
-        text = _text_content(message.content, "errors", privacy)
-        return [seen.Failed(at, agent, False, reason, row.api_error_status, text)]
+        return [_failure(row, message.content, at, agent, privacy)]
     if message.model == "<synthetic>":
         return []
     usage, stop_reason = message.usage, message.stop_reason
@@ -120,9 +133,7 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
     if not row.message or row.is_compact_summary:
         return []
     content = row.message.content
-    if isinstance(content, str):
-        opening = content[:512]
-    else:
+    if not isinstance(content, str):
         results: Observations = [
             _tool_result(row, block, at, agent, privacy) for block in content if block.type == "tool_result"
         ]
@@ -132,7 +143,7 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
                 link = seen.AgentLinked(at, agent, False, result.agent_id, call_id, result.agent_type, result.is_async)
                 return [link, *results]
             return results
-        opening = next((_opening(block.text)[1:].decode(errors="replace") for block in content if len(block.text)), "")
+    opening = _first_words(content)
     if opening.startswith("[Request interrupted by user"):
         return [seen.Interrupted(at, agent, False)]
     if row.is_meta:
@@ -188,7 +199,8 @@ def system(row: Row, at: int, agent: str, _: Privacy) -> Observations:
 
 
 def api_request(row: Row, at: int, agent: str, _: Privacy) -> Observations:
-    return [seen.Requested(at, agent, False, row.id, model_name(row.params.model) if row.params else "")]
+    model = model_name(row.params.model) if row.params else ""
+    return [seen.Requested(at, agent, False, row.id, model, row.base if row.tail == [] else "")]
 
 
 def call_started(row: Row, at: int, agent: str, _: Privacy) -> Observations:

@@ -117,6 +117,9 @@ CALL_RESULT = _span("gen_ai.tool.call.result", "tool", "Only with `capture.tool_
 ERROR_MESSAGE = _event("exception.message", "tool_failure stop_failure", "Only with `capture.errors`.")
 RETRY_ATTEMPT = _event("hooktrace.retry.attempt", "api_retry", "The number of the attempt that failed.")
 RETRY_DELAY_MS = _event("hooktrace.retry.delay_ms", "api_retry", "The pause before the next attempt.")
+RETRY_INFERRED = _event(
+    "hooktrace.retry.inferred", "api_retry", "Seen only as a repeated request. Its delay includes the failed attempt."
+)
 INTERRUPT_REASON = _event("hooktrace.interrupt.reason", "interrupt", "As the client gave it.")
 COMPACTION_TRIGGER = _event("hooktrace.compaction.trigger", "compaction", "`auto` or `manual`.")
 COMPACTION_MS = _event("hooktrace.compaction.duration_ms", "compaction", "How long it took.")

@@ -23,7 +23,7 @@ CONTENT_ATTRIBUTES = {
     "tool_output": attr.CALL_RESULT,
     "errors": attr.ERROR_MESSAGE,
 }
-CAUSE_ATTRIBUTES = (attr.ERROR_TYPE, attr.HTTP_STATUS)
+CAUSE_ATTRIBUTES = (attr.ERROR_TYPE, attr.HTTP_STATUS, attr.LIMIT_NAME, attr.LIMIT_RESETS_AT)
 # What a drawing of a trace shows. The rest of the client's events would bury these.
 NOTABLE_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
 ROLES = {"prompts": "user", "replies": "assistant"}

@@ -1,7 +1,7 @@
 """A failed API request, which the StopFailure hook and a transcript row both report."""
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import phases, runs
+from hooktrace.tracing import phases, retries, runs
 from hooktrace.tracing.observations import Failed, Observation
 from hooktrace.tracing.spans import Event
 from hooktrace.tracing.state import Failure, Fold, OpenSpan, Run
@@ -15,18 +15,21 @@ def failed(fold: Fold, seen: Failed) -> None:
             _note_only(fold, process, seen)
         return
     if seen.reason == "rate_limit":
-        session.rate_limited_at = seen.at
+        # The hook names no limit, and may come after the row that did.
+        session.rate_limited_at, session.limit = seen.at, session.limit if seen.hook else seen.limit
+    retries.reveal(run, seen.status, session.conversation(seen.agent))
     known = run.failure
     if known and _is_same_failure(known, seen):
         known.reason = seen.reason if seen.hook else known.reason
         known.status, known.content = known.status or seen.status, known.content or seen.content
+        known.limit = known.limit or seen.limit
         known.in_hook, known.in_transcript = known.in_hook or seen.hook, known.in_transcript or not seen.hook
         phases.propose_end(session, run, seen.at, "error", by_hook=seen.hook, certain=known.in_transcript)
     elif seen.hook and _is_a_helpers_failure(fold, run):
         _note_only(fold, run, seen)
     else:
         runs.note_failure(fold, run)
-        run.failure = Failure(seen.at, seen.reason, seen.status, seen.hook, not seen.hook, seen.content)
+        run.failure = Failure(seen.at, seen.reason, seen.status, seen.hook, not seen.hook, seen.content, seen.limit)
         phases.propose_end(session, run, seen.at, "error", by_hook=seen.hook, certain=not seen.hook)
 
 

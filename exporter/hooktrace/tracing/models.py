@@ -3,13 +3,12 @@
 from math import inf
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import phases, runs
+from hooktrace.tracing import phases, retries, runs
 from hooktrace.tracing.costs import bedrock_endpoint, set_cost
-from hooktrace.tracing.metrics import RETRIES, Count
-from hooktrace.tracing.observations import Requested, Responded, Retried
-from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Span
+from hooktrace.tracing.observations import Requested, Responded
+from hooktrace.tracing.spans import Attributes, Span
 from hooktrace.tracing.state import GRACE, Billed, Conversation, Fold, ModelCall, Run, Session
-from hooktrace.tracing.timeline import MODEL, RETRY
+from hooktrace.tracing.timeline import MODEL
 from hooktrace.tracing.usage import Usage
 
 LAST_RESPONSES = ("end_turn", "stop_sequence", "refusal")
@@ -20,11 +19,17 @@ def requested(fold: Fold, seen: Requested) -> None:
     conversation = session.conversation(seen.agent)
     if seen.model and not seen.agent:
         session.model = seen.model
+    if seen.ref and seen.ref == conversation.request_ref:
+        return
+    if seen.repeats and seen.repeats == conversation.request_ref:
+        retries.repeated(fold, seen, conversation)
+    else:
+        conversation.attempts, conversation.inferred_retries, conversation.first_request_at = 1, 0, seen.at
+    conversation.request_ref, conversation.request_at = seen.ref, seen.at
+    conversation.model, conversation.has_error_row = seen.model, False
     # The request's row may be written after its response's.
     if conversation.call and conversation.call.response.ref == seen.ref:
         conversation.call.start = min(conversation.call.end, max(conversation.call.start, seen.at))
-    else:
-        conversation.request_ref, conversation.request_at = seen.ref, seen.at
 
 
 def responded(fold: Fold, seen: Responded) -> None:
@@ -65,29 +70,6 @@ def _take_response(fold: Fold, seen: Responded) -> Run | None:
     return run
 
 
-def retried(fold: Fold, seen: Retried) -> None:
-    session = fold.session
-    key = f"retry/{seen.agent}/{seen.at}/{seen.attempt}"
-    if key in session.finished:
-        return
-    session.remember(key)
-    run, conversation = runs.working_run(fold, seen), session.conversation(seen.agent)
-    attributes: Attributes = {
-        attr.RETRY_ATTEMPT: seen.attempt,
-        attr.RETRY_DELAY_MS: seen.delay // MILLISECOND,
-    }
-    if seen.status:
-        attributes[attr.HTTP_STATUS] = seen.status
-    if not run.is_finished:
-        fold.note(run, Event("api_retry", seen.at, attributes))
-        began = max(conversation.ready_at, conversation.request_at, conversation.retry_until) or seen.at
-        runs.spend(session, seen.agent, RETRY, min(began, seen.at), seen.at + seen.delay)
-        phases.move(run, "input")
-        conversation.retry_at, conversation.retry_until = conversation.retry_at or seen.at, seen.at + seen.delay
-    # Counted now, not with the turn, because retries are the early warning.
-    fold.count(seen.at, Count(RETRIES.name, (session.model or "unknown", str(seen.status or "none"))))
-
-
 def finish_call(fold: Fold, conversation: Conversation) -> None:
     call, conversation.call = conversation.call, None
     if not call:
@@ -103,7 +85,7 @@ def finish_call(fold: Fold, conversation: Conversation) -> None:
     if response.stop_reason:
         attributes[attr.STOP_REASON] = response.stop_reason
     if 0 < session.rate_limited_at <= call.start:
-        session.rate_limited_at, attributes[attr.AFTER_RATE_LIMIT] = 0, True
+        session.rate_limited_at, session.limit, attributes[attr.AFTER_RATE_LIMIT] = 0, None, True
     if window := (0 if response.agent else session.context_window) or fold.rules.context_window(response.model):
         attributes[attr.CONTEXT_WINDOW] = window
     if response.cache_miss:

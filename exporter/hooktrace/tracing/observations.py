@@ -80,10 +80,18 @@ class StopConfirmed(Observation):
     pass
 
 
+class Limit(Struct, frozen=True, gc=False):
+    """A subscription's usage limit. Either field may be unknown, and is then empty or 0."""
+
+    name: str
+    resets_at: int
+
+
 class Failed(Observation):
     reason: str
     status: int = 0
     content: Content | None = None
+    limit: Limit | None = None
 
 
 class Interrupted(Observation):
@@ -93,6 +101,8 @@ class Interrupted(Observation):
 class Requested(Observation):
     ref: str
     model: str
+    repeats: str = ""
+    """The earlier request to which this one adds nothing."""
 
 
 class Responded(Observation):

@@ -60,10 +60,7 @@ def reopen(fold: Fold, run: Run) -> None:
 def note_failure(fold: Fold, run: Run, essential: bool = False) -> None:
     """Moves the run's pending failure, if it has one, into a span event."""
     if failure := run.failure:
-        attributes: Attributes = {attr.ERROR_TYPE: failure.reason}
-        if failure.status:
-            attributes[attr.HTTP_STATUS] = failure.status
-        fold.note(run, Event("stop_failure", failure.at, attributes, failure.content), essential)
+        fold.note(run, Event("stop_failure", failure.at, failure.attributes(), failure.content), essential)
         run.failure = None
 
 
@@ -123,9 +120,7 @@ def emit(fold: Fold, run: Run, parent: int, own_attributes: Attributes) -> None:
     """Call once the run has its end, and its calls are finished."""
     attributes = run.attributes | run.totals()
     if run.outcome == "error":
-        attributes[attr.ERROR_TYPE] = run.failure.reason if run.failure else "unknown"
-        if run.failure and run.failure.status:
-            attributes[attr.HTTP_STATUS] = run.failure.status
+        attributes |= run.failure.attributes() if run.failure else {attr.ERROR_TYPE: "unknown"}
     note_failure(fold, run, essential=True)
     fold.emit(
         Span(

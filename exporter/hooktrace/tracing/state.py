@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
-from hooktrace.tracing.observations import Client, Responded
+from hooktrace.tracing.observations import Client, Limit, Responded
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
 from hooktrace.tracing.usage import Cost, Usage
@@ -18,6 +18,8 @@ GRACE = SECOND // 2
 MAX_EVENTS = 256
 MAX_REMEMBERED = 4096
 MAX_HELD = 4096
+# By how a limit's name begins: `seven_day_opus` is one model's share of the week.
+LIMIT_WINDOWS = {"five_hour": 5 * HOUR, "seven_day": 7 * 24 * HOUR}
 
 RunPhase = Literal["awaiting_model", "answered", "ended_by_row", "ended_by_hook", "finished"]
 """phases.py has the transitions."""
@@ -72,6 +74,15 @@ class Failure(Struct):
     in_hook: bool
     in_transcript: bool
     content: Content | None = None
+    limit: Limit | None = None
+
+    def attributes(self) -> Attributes:
+        attributes: Attributes = {attr.ERROR_TYPE: self.reason, attr.HTTP_STATUS: self.status}
+        if limit := self.limit:
+            attributes[attr.LIMIT_NAME] = limit.name
+            attributes[attr.LIMIT_RESETS_AT] = limit.resets_at // SECOND
+            attributes[attr.LIMIT_WINDOW] = LIMIT_WINDOWS.get("_".join(limit.name.split("_")[:2]), 0) // SECOND
+        return {name: value for name, value in attributes.items() if value}
 
 
 class Run(OpenSpan, kw_only=True):
@@ -166,6 +177,13 @@ class Conversation(Struct, omit_defaults=True):
     request_at: int = 0
     retry_at: int = 0
     retry_until: int = 0
+    model: str = ""
+    first_request_at: int = 0
+    attempts: int = 1
+    inferred_retries: int = 0
+    """These four are of the last request, over all its attempts."""
+    has_error_row: bool = False
+    """An `api_error` row has reported the failure of the last attempt."""
 
 
 class Compaction(Struct, omit_defaults=True):
@@ -210,6 +228,8 @@ class Session(Struct, omit_defaults=True):
     has_transcript: bool = False
     rate_limited_at: int = 0
     """When a rate limit last failed a request; 0 once a response has followed."""
+    limit: Limit | None = None
+    """Which one that was, if the client said."""
     last: int = 0
     due: int = NEVER
 
