@@ -1,6 +1,7 @@
 """Where one installation keeps its files. hook.sh knows the same places."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,11 @@ class Home(NamedTuple):
             self.state.chmod(0o700)
         for folder in (self.spool, self.requests):
             folder.mkdir(mode=0o700, exist_ok=True)
+        # Made while there is room, because they are needed when the disk is full.
+        with suppress(OSError):
+            self.lock.touch(0o600)
+            self.lost.touch(0o600, exist_ok=False)
+            self.lost.write_bytes(b"\n")
 
     @property
     def config_file(self) -> Path:
@@ -63,6 +69,15 @@ class Home(NamedTuple):
     @property
     def heartbeat(self) -> Path:
         return self.state / "daemon.pid"
+
+    @property
+    def heartbeat_limit(self) -> Path:
+        return self.state / "daemon.until"
+
+    @property
+    def lost(self) -> Path:
+        """The hook's tally of the events that it could not write."""
+        return self.state / "lost"
 
     @property
     def requests(self) -> Path:

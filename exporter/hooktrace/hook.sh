@@ -19,24 +19,48 @@ umask 077
 set -C
 [ -d "$state/spool" ] || mkdir -p "$state/spool"
 
+# A running daemon dates one file a few seconds back and two ahead, the last of them furthest. Times that fit in any
+# other way are a dead daemon's, also after the clock was set back.
+daemon_runs() {
+    [ "$state/daemon.pid" -nt "$file" ] && [ "$state/daemon.until" -nt "$state/daemon.pid" ] &&
+        [ "$file" -nt "$state/daemon.lock" ]
+}
+
 # Pids collide between containers, so the name is claimed with noclobber.
 pid=${CLAUDE_PID:-$PPID} n=0
-until file=$state/spool/$$.$n && printf '1\0%s\0%s\0%s\0' "$pid" "$TRACEPARENT" "$HOOKTRACE_TAGS" >"$file"; do
-    if [ ! -s "$file" ] && [ $n -ge 8 ]; then
-        # The spool is full or read-only. Read the payload all the same: the client must not see a broken pipe.
-        exec cat
+until file=$state/spool/$$.$n && true >"$file"; do
+    if [ ! -e "$file" ] && [ $n -ge 8 ]; then
+        file=
+        break
     fi
     n=$((n + 1))
 done
 
-# Where there is a /proc, these tell this client from one in another container or boot, or with a reused pid.
-set -- "/proc/$pid/stat" /proc/1/stat /proc/sys/kernel/random/boot_id /proc/sys/kernel/hostname -
-# A running daemon keeps this file's time a few seconds ahead.
-[ "$state/daemon.pid" -nt "$file" ] && exec cat "$@" >>"$file"
-cat "$@" >>"$file" || cat
+if [ -n "$file" ] && printf '1\0%s\0%s\0%s\0' "$pid" "$TRACEPARENT" "$HOOKTRACE_TAGS" >>"$file"; then
+    # Where there is a /proc, these tell this client from one in another container or boot, or with a reused pid.
+    set -- "/proc/$pid/stat" /proc/1/stat /proc/sys/kernel/random/boot_id /proc/sys/kernel/hostname -
+    daemon_runs && exec cat "$@" >>"$file"
+    cat "$@" >>"$file" || cat
+else
+    # The disk is full or the spool is read-only. full_disk.py says why this tally can still be written.
+    [ -z "$file" ] || rm -f "$file"
+    file=$state/lost
+    reason=f
+    if [ -d "$state/spool" ] && ! { [ -w "$state/spool" ] && touch "$state/spool"; }; then reason=r; fi
+    printf %s "$reason" >>"$file"
+    # Read the payload all the same: the client must not see a broken pipe.
+    cat
+    daemon_runs && exit
+fi
 
 # One start in ten seconds at most, so that a daemon that keeps crashing causes no storm.
-true >"$state/starting.$(($(date +%s) / 10))" || exit
+marker=$state/starting.$(($(date +%s) / 10))
+if ! true >"$marker"; then
+    if [ -e "$marker" ] || [ ! -w "$state" ]; then exit; fi
+    # The disk has no room for even an empty file. A daemon can help only if the spool is what fills it.
+    set -- "$state"/spool/*
+    [ $# -ge 64 ] || exit
+fi
 if [ -n "$python" ]; then set -- "$python" -P -m hooktrace; else set -- hooktrace; fi
 if ! command -v "$1" || [ ! -x "$(command -v "$1")" ]; then
     # No daemon will come to expire raw payloads. The next one counts the lines of this list.

@@ -1,11 +1,16 @@
 """Whether a home's daemon runs, and what it says of itself."""
 
 import os
+import time
+from contextlib import suppress
 
 import msgspec
 
+from hooktrace import full_disk
 from hooktrace.home import Home, write_atomically
-from hooktrace.system import locks
+from hooktrace.system import disks, locks
+
+STUCK_SECONDS = 60
 
 
 class DaemonInfo(msgspec.Struct):
@@ -14,6 +19,8 @@ class DaemonInfo(msgspec.Struct):
     url: str = ""
     problem: str = ""
     """Why it could not start, or what it is working around."""
+    failure: str = ""
+    """Why it stores nothing at present."""
 
 
 def read_info(home: Home) -> DaemonInfo:
@@ -25,6 +32,19 @@ def read_info(home: Home) -> DaemonInfo:
 
 def write_info(home: Home, info: DaemonInfo) -> None:
     write_atomically(home.daemon_info, msgspec.json.encode(info))
+
+
+def failure(home: Home) -> str:
+    """Why events are not being stored, as far as that can be told."""
+    # On a full disk the daemon cannot write that down.
+    if disks.is_full(home.state):
+        return full_disk.explain(home)
+    if not is_running(home):
+        return ""
+    with suppress(FileNotFoundError):
+        if (silence := time.time() - home.heartbeat.stat().st_mtime) > STUCK_SECONDS:
+            return f"The daemon has been at one step for {silence:.0f} s. Another program may have the store locked."
+    return read_info(home).failure
 
 
 def try_lock(home: Home) -> int | None:

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hooktrace.daemon.presence import Presence
 from hooktrace.home import Home
 from hooktrace.ingest import spool
 from hooktrace.setup import hooks
@@ -51,8 +52,12 @@ class Hook:
             assert (process.communicate(timeout=60), process.returncode) == ((b"", b""), 0)
 
     def pretend_daemon_runs(self):
-        self.home.heartbeat.touch()
-        os.utime(self.home.heartbeat, (time.time() + 600, time.time() + 600))
+        Presence(self.home, 0).beat()
+        self.shift([self.home.heartbeat, self.home.heartbeat_limit], 600)
+
+    def shift(self, files, seconds):
+        for file in files:
+            os.utime(file, (0, file.stat().st_mtime + seconds))
 
     @property
     def spooled(self):
@@ -99,6 +104,14 @@ def test_dead_daemon_is_started_once_and_without_the_clients_secrets(hook):
     assert "elsewhere" not in text
 
 
+@pytest.mark.parametrize("files", ["daemon.pid", "daemon.*"])
+def test_dead_daemons_files_dated_far_ahead_do_not_pass_for_a_live_one(hook, files):
+    Presence(hook.home, 0).beat()
+    hook.shift(hook.home.state.glob(files), 3600)
+    hook.run()
+    eventually(hook.starts.exists)
+
+
 def test_removed_package_leaves_nothing_behind(hook):
     hook.command = hook.command.replace(str(hooks.SCRIPT), "/nowhere/hooktrace/hook.sh")
     hook.run()
@@ -121,14 +134,14 @@ def test_missing_spool_is_made_anew(hook):
     assert stat.S_IMODE(hook.home.state.stat().st_mode) == 0o700
 
 
-@pytest.mark.parametrize("options", ["ro", "size=4k", "nr_inodes=1"])
-def test_read_only_or_full_spool_still_takes_the_whole_payload(hook, options):
+@pytest.mark.parametrize(("options", "tally"), [("ro", b"\nr"), ("size=4k", b"\n"), ("nr_inodes=1", b"\nf")])
+def test_read_only_or_full_spool_still_takes_the_whole_payload(hook, options, tally):
     unshare = [tool("unshare"), "--mount", *["--map-root-user"] * bool(os.geteuid())]
     if subprocess.run([*unshare, "true"], check=False).returncode:
         pytest.skip("mount namespaces are not available")
     mount = [*unshare, "sh", "-c", f'mount -t tmpfs -o {options} none "$0" && exec "$@"', hook.home.spool]
     hook.run(b"x" * 3_000_000, before=mount)
-    assert hook.took_all
+    assert (hook.took_all, hook.home.lost.read_bytes()) == (True, tally)
 
 
 def test_names_that_are_taken_are_not_overwritten(hook):

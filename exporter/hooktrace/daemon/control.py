@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from hooktrace import __version__
+from hooktrace import __version__, full_disk
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.liveness import is_running, read_info, try_lock
+from hooktrace.liveness import failure, is_running, read_info, try_lock
 
 # hook.sh passes on the same ones.
 INHERITED = ("HOME", "PATH", "LANG", "HOOKTRACE_LISTEN", "DISPLAY", "DBUS_SESSION_BUS_ADDRESS")
@@ -51,10 +51,22 @@ class DaemonClient:
 
     def ask(self, request: Request) -> None:
         """Returns once the daemon has processed all that happened before now."""
-        with _posted(self._home, request) as file:
-            while file.exists():
-                if not self.wait():
-                    raise HooktraceError("The daemon has not caught up in time. `hooktrace status` shows its backlog.")
+        while True:
+            try:
+                with _posted(self._home, request) as file:
+                    while file.exists():
+                        self._wait_or_give_up()
+                return
+            except OSError as error:
+                # The spool may be what fills the disk, and then the daemon makes room.
+                if not full_disk.is_cause_of(error, self._home):
+                    raise
+                self._wait_or_give_up()
+
+    def _wait_or_give_up(self) -> None:
+        if not self.wait():
+            why = failure(self._home) or "`hooktrace status` shows its backlog."
+            raise HooktraceError(f"The daemon has not caught up in time. {why}")
 
 
 @contextmanager
@@ -93,9 +105,12 @@ def stop(home: Home, timeout: float = 60) -> bool:
         return False
     home.create()
     deadline = time.monotonic() + timeout
-    with _posted(home, "stop"):
-        while is_running(home):
-            if time.monotonic() > deadline:
-                raise HooktraceError(f"The daemon (pid {read_info(home).pid}) has not stopped. It is safe to kill it.")
-            time.sleep(POLL_SECONDS)
+    while is_running(home):
+        # Posted anew if the daemon has taken it for a stale one, as it does when the clock is set meanwhile.
+        with _posted(home, "stop") as file:
+            while file.exists() and is_running(home):
+                if time.monotonic() > deadline:
+                    pid = read_info(home).pid
+                    raise HooktraceError(f"The daemon (pid {pid}) has not stopped. It is safe to kill it.")
+                time.sleep(POLL_SECONDS)
     return True

@@ -2,13 +2,15 @@
 
 import os
 import time
+from contextlib import suppress
 from typing import NoReturn
 
 from hooktrace import liveness
 from hooktrace.home import Home
 from hooktrace.system import this_process
 
-AHEAD_SECONDS = 4
+# hook.sh takes the daemon for alive while its own clock lies within these bounds of the last beat.
+BEHIND_SECONDS, AHEAD_SECONDS = 10, 4
 BEAT_SECONDS = 1
 # A daemon that is just leaving holds the lock a little longer than its heartbeat.
 LOCK_WAIT_SECONDS = 3
@@ -32,20 +34,32 @@ class Presence:
     def beat(self) -> None:
         now = time.time()
         if abs(now - self._beaten_at) >= BEAT_SECONDS:
-            if not self._beaten_at or not self._home.heartbeat.exists():
-                self._home.heartbeat.write_text(f"{os.getpid()}\n")
-            os.utime(self._home.heartbeat, (now + AHEAD_SECONDS, now + AHEAD_SECONDS))
+            home = self._home
+            # On a full disk the pid may not fit, but times can still be set.
+            with suppress(OSError):
+                if not self._beaten_at or not home.heartbeat.exists() or not home.heartbeat_limit.exists():
+                    home.heartbeat_limit.touch()
+                    home.heartbeat.write_text(f"{os.getpid()}\n")
+            with suppress(FileNotFoundError):
+                # The limit leads by two seconds, because some shells and file systems know only whole ones.
+                for file, lead in (
+                    (home.lock, -BEHIND_SECONDS),
+                    (home.heartbeat_limit, AHEAD_SECONDS + 2),
+                    (home.heartbeat, AHEAD_SECONDS),
+                ):
+                    os.utime(file, (now + lead, now + lead))
             self._beaten_at = now
 
     def fall_silent(self) -> None:
         self._home.heartbeat.unlink(missing_ok=True)
+        self._home.heartbeat_limit.unlink(missing_ok=True)
         self._beaten_at = 0
 
     def clear_start_markers(self, older_than: float = 0) -> None:
         """While a marker of the present ten seconds exists, no hook starts a daemon."""
         for marker in self._home.state.glob("starting.*"):
             slot = marker.suffix[1:]
-            if not older_than or not slot.isdecimal() or int(slot) * 10 < time.time() - older_than:
+            if not older_than or not slot.isdecimal() or abs(time.time() - int(slot) * 10) > older_than:
                 marker.unlink(missing_ok=True)
 
     def restart(self) -> NoReturn:

@@ -53,12 +53,16 @@ def serve(home: Home, detached: bool) -> None:
 
 
 def _start_logging(home: Home, detached: bool) -> None:
-    handlers: list[logging.Handler] = [RotatingFileHandler(home.log, maxBytes=1 << 20, backupCount=1, encoding="utf-8")]
+    # Opened only for the first line, so that a full disk does not keep the daemon from starting.
+    file = RotatingFileHandler(home.log, maxBytes=1 << 20, backupCount=1, encoding="utf-8", delay=True)
+    handlers: list[logging.Handler] = [file]
     if not detached:
         handlers.append(logging.StreamHandler())
     for handler in handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         log.addHandler(handler)
+    # A log that cannot be written is no reason for a traceback.
+    logging.raiseExceptions = False
     log.setLevel(logging.INFO)
     # Libraries log URLs and answers, which can hold tokens.
     logging.getLogger().addHandler(logging.NullHandler())

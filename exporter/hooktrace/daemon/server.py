@@ -27,6 +27,8 @@ class Server:
     def start(self) -> None:
         if self._config.listen == "off":
             return
+        if not self._home.token.exists():
+            write_atomically(self._home.token, secrets.token_urlsafe(32).encode())
         host, _, port = self._config.listen.rpartition(":")
         address, family = host.strip("[]"), socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
@@ -43,8 +45,6 @@ class Server:
         finally:
             if self.problem:
                 log.warning("%s", self.problem)
-        if not self._home.token.exists():
-            write_atomically(self._home.token, secrets.token_urlsafe(32).encode())
         self.url = f"http://{f'[{address}]' if ':' in address else address}:{listener.getsockname()[1]}"
         server = create_server(self._answer, sockets=[listener], threads=2, asyncore_loop_timeout=30, ident="hooktrace")
         threading.Thread(target=server.run, daemon=True).start()

@@ -19,6 +19,7 @@ from hooktrace.tracing.spans import DAY, SECOND
 
 VERSION = 1
 MAX_TAGS = 16
+SMALLEST_BLOCK = 1024
 
 
 class NewerSpool(HooktraceError):
@@ -65,13 +66,15 @@ def over_limits(entries: list[Entry], limits: Limits, now: int) -> dict[Entry, s
     return dropped
 
 
-def read(folder: Path, entry: Entry) -> tuple[Hook, int] | None:
+def read(folder: Path, entry: Entry, rescued: bytes | None = None) -> tuple[Hook, int] | None:
     """The hook and a checksum of its payload, or None if the file is not whole."""
-    data = read_at(f"{folder}/{entry.name}", 0, entry.size)
+    data = read_at(f"{folder}/{entry.name}", 0, entry.size) if rescued is None else rescued
     fields = data[: 256 * 1024].split(b"\0", 4)
     if len(fields) < 5 or not fields[0].isdigit():
         return None
     if fields[0] != b"%d" % VERSION:
+        if len(fields[0]) > 2 or int(fields[0]) <= VERSION:
+            return None
         raise NewerSpool
     pid = int(fields[1]) if fields[1].isdigit() and len(fields[1]) < 10 else 0
     client, start = clients.parse(pid, data, sum(map(len, fields[:4])) + 4)
@@ -92,6 +95,15 @@ def is_being_written(entry: Entry, now: int) -> bool:
     # The writer may be in another container, so its pid is only a hint.
     patience = 15 if entry.shell and processes.exists(entry.shell) else 2
     return abs(now - entry.at) < patience * SECOND
+
+
+def why_not_whole(entry: Entry) -> str:
+    """The reason under which the file's event is counted as lost, if it had one."""
+    # On a full disk the hook of 0.1.0 leaves nine empty files for one event, numbered from 0.
+    if not entry.size and entry.name[-2:] in (".1", ".2", ".3", ".4", ".5", ".6", ".7", ".8"):
+        return ""
+    # A full disk ends a write at the end of a block.
+    return "malformed_payload" if entry.size % SMALLEST_BLOCK else "disk_full"
 
 
 def remove(folder: Path, entries: list[Entry]) -> None:

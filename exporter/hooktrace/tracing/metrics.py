@@ -33,7 +33,10 @@ DROP_REASONS = {
     "undelivered": "A span was still unsent when the store's limits deleted it, or its destination was removed.",
     "rejected": "A backend refused a span for good, alone or in a partial success.",
     "span_events": "A span had more events than it can carry.",
-    "internal_error": "An observation hit a bug in hooktrace. The log has the place.",
+    "internal_error": "A payload or row made hooktrace raise an exception, and was quarantined.",
+    "damaged_record": "A record in the store could not be used, and was quarantined.",
+    "disk_full": "A hook could not write its payload, because the disk was full.",
+    "spool_read_only": "A hook could not write its payload, because the spool was read-only.",
 }
 # Open-ended labels keep this many values. Later ones count as "other".
 LABEL_CAPS = {"tool": 40, "model": 12, "project": 30, "server": 20, "agent": 15, "event": 50, "cause": 12, "status": 16}
