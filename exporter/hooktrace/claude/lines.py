@@ -33,8 +33,18 @@ def _find_end(path: str, offset: int) -> tuple[int, bool]:
     return offset, False
 
 
+def _read_long_line(path: str, start: int, end: int) -> memoryview | None:
+    try:
+        return memoryview(read_at(path, start, end - start))
+    except MemoryError:
+        return None
+
+
 def read_lines(path: str, offset: int, longest: int) -> Iterator[tuple[memoryview | None, int]]:
-    """Each line with the offset of its end. A line that is too long is None. The last may lack its newline."""
+    """Each line with the offset of its end. The last may lack its newline.
+
+    A line that is longer than `longest`, or than memory can hold, is None.
+    """
     if offset == 0 and read_at(path, 0, len(BOM_UTF8)) == BOM_UTF8:
         offset = len(BOM_UTF8)
     while block := read_at(path, offset, min(BLOCK, longest)):
@@ -47,7 +57,7 @@ def read_lines(path: str, offset: int, longest: int) -> Iterator[tuple[memoryvie
             continue
         end, is_whole = _find_end(path, offset + len(block))
         if end - offset <= longest:
-            yield memoryview(read_at(path, offset, end - offset)), end
+            yield _read_long_line(path, offset, end), end
         elif is_whole:
             yield None, end
         if not is_whole:

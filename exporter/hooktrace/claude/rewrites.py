@@ -3,11 +3,9 @@
 import os
 from zlib import crc32
 
-from hooktrace.claude.decoding import decode
 from hooktrace.claude.lines import read_at, read_lines
-from hooktrace.claude.rows import ROW
 from hooktrace.claude.transcript import MEANINGS
-from hooktrace.claude.transcript_files import Cursor
+from hooktrace.claude.transcript_files import Cursor, peek
 from hooktrace.tracing.spans import MILLISECOND
 
 # Many rows end alike, so the checksum must reach back to an id or a time.
@@ -44,7 +42,7 @@ def _follows_its_last_row(path: str, cursor: Cursor) -> bool:
     """A cursor that 0.1.0 saved has no checksum, but it has the time of its last row and the last id that it read."""
     at, has_id = 0, not cursor.own or cursor.copying
     for line, end in read_lines(path, max(0, cursor.offset - SEARCHED_BYTES), SEARCHED_BYTES):
-        if line and (row := decode(ROW, line)) and row.timestamp and row.type in MEANINGS:
+        if (row := peek(line)) and row.timestamp and row.type in MEANINGS:
             at = int(row.timestamp.timestamp() * 1000 + 0.5) * MILLISECOND
             has_id = has_id or cursor.own[-1] in (row.uuid, row.message and row.message.id)
         if end >= cursor.offset:

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,8 +38,8 @@ class Cursor(Struct, array_like=True, gc=False):
     """While a rewritten file is read again: the time of the last row that was read before."""
 
 
-Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str]
-"""Time, observations, the file's cursor, the offset after the row, the row, and why lines were dropped."""
+Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str | Exception]
+"""Time, observations, the file's cursor, the offset after the row, the row, and why it or a line was lost."""
 
 
 def size_of(path: str) -> int:
@@ -73,10 +74,17 @@ def agent_file(transcript: str, agent: str) -> str:
     return found or agent_files(transcript).get(agent, usual)
 
 
+def peek(line: memoryview | None) -> Row | None:
+    """For a look at a file. A line that raises is quarantined when the file is read."""
+    with suppress(Exception):
+        return decode(ROW, line) if line else None
+    return None
+
+
 def first_row(path: str, longest: int) -> Row | None:
     """The first row that has a time and a session."""
     for line, _ in read_lines(path, 0, longest):
-        row = decode(ROW, line) if line else None
+        row = peek(line)
         if row and row.timestamp and row.session_id:
             return row
     return None
@@ -115,37 +123,45 @@ def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) 
     branch = version = None
     needs_link = bool(agent) and not at
     for line, end in read_lines(path, offset, longest):
-        row: Row | None
-        lost = ""
-        if line is None:
-            row, lost = None, "row_size"
-        else:
-            try:
-                row = decode_row(line)
-            except UNREADABLE:
-                row, lost = _salvage_line(line)
-                if (lost or not row) and line[-1] != ord("\n"):
-                    break
-        offset = end
-        meaning = meanings.get(row.type) if row else None
-        if not (row and meaning):
-            if lost:
-                yield at, [], cursor, end, None, lost
-            continue
-        if row.timestamp and EARLIEST < (seconds := row.timestamp.timestamp()) < LATEST:
-            at = int(seconds * 1000 + 0.5) * MILLISECOND
-        if not at:
-            continue
-        observations = meaning(row, at, agent or (row.agent_id or "sidechain" if row.is_sidechain else ""), privacy)
-        if row.cwd and (row.cwd != folder or row.git_branch != branch or row.version != version):
-            folder, branch, version = row.cwd, row.git_branch, row.version
-            named_branch = "" if branch in (None, "HEAD") else str(branch)
-            is_excluded = privacy.excludes_folder(folder)
-            place = seen.Located(at, agent, False, project_name(folder), named_branch, version)
-            yield at, [seen.Excluded(at, agent, False) if is_excluded else place], None, 0, None, ""
-        if needs_link:
-            needs_link = False
-            yield at, _link_from_meta(path, at, agent), None, 0, None, ""
-        if observations or lost:
-            yield at, observations, cursor, end, row, lost
+        try:
+            row: Row | None
+            lost = ""
+            if line is None:
+                if end - offset <= longest:
+                    raise MemoryError
+                row, lost = None, "row_size"
+            else:
+                try:
+                    row = decode_row(line)
+                except UNREADABLE:
+                    row, lost = _salvage_line(line)
+                    if (lost or not row) and line[-1] != ord("\n"):
+                        break
+            offset = end
+            meaning = meanings.get(row.type) if row else None
+            if not (row and meaning):
+                if lost:
+                    yield at, [], cursor, end, None, lost
+                continue
+            if row.timestamp and EARLIEST < (seconds := row.timestamp.timestamp()) < LATEST:
+                at = int(seconds * 1000 + 0.5) * MILLISECOND
+            if not at:
+                continue
+            observations = meaning(row, at, agent or (row.agent_id or "sidechain" if row.is_sidechain else ""), privacy)
+            if row.cwd and (row.cwd != folder or row.git_branch != branch or row.version != version):
+                folder, branch, version = row.cwd, row.git_branch, row.version
+                named_branch = "" if branch in (None, "HEAD") else str(branch)
+                is_excluded = privacy.excludes_folder(folder)
+                place = seen.Located(at, agent, False, project_name(folder), named_branch, version)
+                yield at, [seen.Excluded(at, agent, False) if is_excluded else place], None, 0, None, ""
+            if needs_link:
+                needs_link = False
+                yield at, _link_from_meta(path, at, agent), None, 0, None, ""
+            if observations or lost:
+                yield at, observations, cursor, end, row, lost
+        except Exception as error:
+            if line and line[-1] != ord("\n") and offset != end:
+                break
+            offset, folder = end, None
+            yield at, [], cursor, end, None, error
     yield at, [], cursor, offset, None, ""

@@ -17,11 +17,11 @@ REMEMBERED = 4
 class Copies:
     """The first session to read a prompt or response claims it. The rows after a copy are copies too."""
 
-    def __init__(self, db: Database, session: Session, is_optimistic: bool) -> None:
+    def __init__(self, db: Database, session: Session, is_optimistic: bool = False, is_replay: bool = False) -> None:
         """Copies come first in a file. An optimistic reader stops asking the store once it has met a response of the
-        session's own, and so must expect a Conflict when it writes.
+        session's own, and so must expect a Conflict when it writes. A replay takes the session's own claims as unread.
         """
-        self._is_optimistic = is_optimistic
+        self._is_optimistic, self._is_replay = is_optimistic, is_replay
         self._db, self._session, self._owner = db, session, stable_id(session.id)
         self._claims: dict[int, int] = {}
 
@@ -39,10 +39,7 @@ class Copies:
             return observations if 0 < cursor.read_until < first.at else []
         else:
             return observations
-        if key in cursor.own:
-            # A response that was half read when its file was rewritten has more rows to come.
-            if cursor.copying and 0 < cursor.read_until < first.at:
-                cursor.copying = False
+        if key in cursor.own and not (cursor.copying and cursor.read_until):
             return [] if cursor.copying else observations
 
         if row.request_session_id and row.request_session_id != session.id:
@@ -60,12 +57,17 @@ class Copies:
             owner = self._claims.get(claim)
             if owner is None and not (self._is_optimistic and session.accounted):
                 owner = changes.claim_owner(self._db, claim)
+                if owner == self._owner and self._is_replay:
+                    owner = None
             if owner is None:
                 self._claims[claim] = self._owner
         # What happens while a session's hooks run is its own, whoever else has the same id.
         cursor.copying = owner is not None and (
             owner == self._owner or first.at < session.live_since or first.at <= cursor.read_until
         )
+        # A response that was half read when its file was rewritten has more rows to come.
+        if owner == self._owner and 0 < cursor.read_until < first.at:
+            cursor.copying = False
         if not cursor.copying:
             if first.at > cursor.read_until:
                 cursor.read_until = 0

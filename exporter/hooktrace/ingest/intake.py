@@ -10,6 +10,7 @@ import msgspec
 from hooktrace.claude import catalogue
 from hooktrace.claude.hooks import Hook
 from hooktrace.config import MB
+from hooktrace.faults import Fault
 from hooktrace.home import Home
 from hooktrace.ingest import spool
 from hooktrace.ingest.duplicates import Duplicates
@@ -50,11 +51,13 @@ class Batch:
     files: list[Entry] = field(default_factory=list)
     sessions: dict[str, SessionHooks] = field(default_factory=dict)
     drops: Counter[str] = field(default_factory=Counter)
+    faults: list[Fault] = field(default_factory=list)
 
 
 class Intake:
-    def __init__(self, home: Home, db: Database, policy: Policy) -> None:
+    def __init__(self, home: Home, db: Database, policy: Policy, rescued: dict[Entry, bytes] | None = None) -> None:
         self._folder, self._db, self._policy = home.spool, db, policy
+        self._rescued = {} if rescued is None else rescued
         self._consumed = database.get(db, "consumed", Consumed, Consumed())
         self._queue: deque[Entry] = deque()
         self._scanned_until = 0
@@ -72,13 +75,15 @@ class Intake:
     def _scan(self, horizon: int, now: int) -> list[Entry]:
         """Returns the files that were counted, but not yet removed when a daemon died."""
         found = spool.scan(self._folder)
+        if self._rescued:
+            found = sorted([*found, *self._rescued])
         counted = set(self._consumed.files) if found else set()
-        entries = [entry for entry in found if (entry.name, entry.at) not in counted]
+        entries = [entry for entry in found if _key(entry) not in counted] if counted else found
         self._queue = deque(entry for entry in entries if not horizon < entry.at < now + FUTURE)
         self._over_limits = spool.over_limits(entries, self._policy.limits, now)
         self._scanned_until, self.unfinished = horizon, set()
         self.is_waiting = len(self._queue) < len(entries)
-        return [entry for entry in found if (entry.name, entry.at) in counted]
+        return [entry for entry in found if _key(entry) in counted] if len(entries) < len(found) else []
 
     def take(self, horizon: int, now: int) -> Batch:
         leftovers = [] if self._queue else self._scan(horizon, now)
@@ -87,18 +92,29 @@ class Intake:
             entry = self._queue.popleft()
             if reason := self._over_limits.get(entry):
                 batch.drops[reason] += 1
-            elif read := spool.read(self._folder, entry):
+            elif self._read(batch, entry):
                 size += entry.size
-                self._add(batch, *read)
             elif spool.is_being_written(entry, now):
                 self.unfinished.add(entry)
                 continue
-            else:
-                batch.drops["malformed_payload"] += 1
+            elif reason := spool.why_not_whole(entry):
+                batch.drops[reason] += 1
             batch.files.append(entry)
         if self._queue:
             batch.horizon = min(batch.horizon, batch.files[-1].at)
         return batch
+
+    def _read(self, batch: Batch, entry: Entry) -> bool:
+        """False if the file is not whole."""
+        session_id = ""
+        try:
+            if not (read := spool.read(self._folder, entry, self._rescued.get(entry))):
+                return False
+            session_id = read[0].payload.session_id
+            self._add(batch, *read)
+        except Exception as error:
+            batch.faults.append(Fault.of(error, "payload", session_id, f"time {entry.at} file {entry.name}"))
+        return True
 
     def _add(self, batch: Batch, hook: Hook, checksum: int) -> None:
         payload, privacy = hook.payload, self._policy.privacy
@@ -131,18 +147,27 @@ class Intake:
         while self._removals:
             self._removals.pop().result()
         if batch.files:
-            self._consumed.files = [(entry.name, entry.at) for entry in batch.files]
+            self._consumed.files = list(map(_key, batch.files))
             self._consumed.duplicates.forget_before(batch.files[-1].at)
             database.put(self._db, "consumed", self._consumed)
 
     def remove(self, batch: Batch) -> None:
+        files = batch.files
+        if self._rescued:
+            # A new hook may have taken the name of a rescued file.
+            files = [entry for entry in files if self._rescued.pop(entry, None) is None]
         if not self.has_backlog:
-            spool.remove(self._folder, batch.files)
+            spool.remove(self._folder, files)
             return
         # Removing a file that has reached the disk mostly waits for the disk, so the next batch is read meanwhile.
         pool = ThreadPoolExecutor(REMOVERS)
-        self._removals = [pool.submit(spool.remove, self._folder, batch.files[n::REMOVERS]) for n in range(REMOVERS)]
+        self._removals = [pool.submit(spool.remove, self._folder, files[n::REMOVERS]) for n in range(REMOVERS)]
         pool.shutdown(wait=False)
+
+
+def _key(entry: Entry) -> tuple[str, int]:
+    """What can be stored of any file, even a stray one with a name that is not UTF-8 or an absurd time."""
+    return entry.name if entry.name.isascii() else ascii(entry.name), entry.at % 2**63
 
 
 def _captured(observations: list[seen.Observation]) -> Content:

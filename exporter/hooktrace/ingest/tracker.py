@@ -1,17 +1,17 @@
 """One session on its way into the store: its hooks and transcript files, merged by time and folded."""
 
 import heapq
-import logging
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 
 from msgspec import msgpack
 
 from hooktrace.claude import rewrites, transcript_files
+from hooktrace.claude.rows import Row
 from hooktrace.claude.transcript_files import Cursor, Item
-from hooktrace.faults import place_of
+from hooktrace.faults import Fault
 from hooktrace.ingest.copies import Copies
 from hooktrace.ingest.policy import Policy
 from hooktrace.store import changes
@@ -27,16 +27,20 @@ from hooktrace.tracing.state import NEVER, Fold
 SPANS_PER_CHANGE = 5000
 # A time further ahead than this is a wrong clock's, and is not waited for.
 FUTURE = 10 * SECOND
-log = logging.getLogger(__name__)
+
+Sifter = Callable[[list[seen.Observation], Row, Cursor], list[seen.Observation]]
 
 
 class Tracker:
+    """After an exception its state may be half changed. isolation.py then makes a new one from the store."""
+
     def __init__(self, db: Database, policy: Policy, saved: Saved, is_optimistic: bool = False) -> None:
         self._db, self._policy, self.saved = db, policy, saved
         self.session = saved.session
         self.fold = Fold(self.session, policy.rules)
         self.hooks: deque[list[seen.Observation]] = deque()
         self.drops: Counter[str] = Counter()
+        self.faults: list[Fault] = []
         self.files: dict[str, str] = {}
         """Transcript paths by agent."""
         self.has_changed = False
@@ -48,8 +52,17 @@ class Tracker:
     def cursor(self, agent: str) -> Cursor:
         if agent not in self._cursors:
             blob = self._saved_cursors.get(agent)
-            self._cursors[agent] = msgpack.decode(blob, type=Cursor) if blob else Cursor()
+            self._cursors[agent] = Cursor() if blob is None else self._decode_cursor(agent, blob)
         return self._cursors[agent]
+
+    def _decode_cursor(self, agent: str, blob: bytes) -> Cursor:
+        try:
+            return msgpack.decode(blob, type=Cursor)
+        except Exception as error:
+            self.faults.append(Fault.of(error, "cursor", self.session.id, f"{agent} revision {self.saved.revision}"))
+            self.has_changed, cursor = True, Cursor(at=self.session.last)
+            rewrites.rewind(cursor)
+            return cursor
 
     def unread_bytes(self, agent: str) -> int:
         path, cursor = self.files[agent], self.cursor(agent)
@@ -63,12 +76,13 @@ class Tracker:
 
     def apply(self, observation: seen.Observation) -> None:
         self.has_changed = True
-        try:
-            apply(self.fold, observation)
-        except Exception as error:
-            # The exception's text could quote a payload.
-            log.error("%s on %s at %s.", type(error).__name__, type(observation).__name__, place_of(error))
-            self.drops["internal_error"] += 1
+        apply(self.fold, observation)
+
+    def _sifter(self) -> Sifter:
+        return self._copies.sift
+
+    def _fail_row(self, error: Exception, cursor: Cursor) -> None:
+        raise error
 
     def advance(self, horizon: int = NEVER) -> bool:
         """Fold what happened up to `horizon`. False means that there is more, once this change is written."""
@@ -81,7 +95,7 @@ class Tracker:
         return is_done
 
     def _fold_until(self, horizon: int, agents: list[str]) -> bool:
-        spans, sift, apply_one = self.fold.spans, self._copies.sift, self.apply
+        spans, sift, apply_one = self.fold.spans, self._sifter(), self.apply
         privacy, longest = self._policy.privacy, self._policy.longest_line
         streams = [
             transcript_files.read(self.files[agent], agent, self.cursor(agent), privacy, longest) for agent in agents
@@ -96,8 +110,8 @@ class Tracker:
                 if len(spans) >= SPANS_PER_CHANGE:
                     return False
                 cursor.offset, cursor.at, self.has_changed = offset, at, True
-                if lost and not (cursor.copying and at <= cursor.read_until):
-                    self.drops[lost] += 1
+                if lost:
+                    self._lose(lost, cursor)
                 if row and observations:
                     observations = sift(observations, row, cursor)
             elif observations and observations[0].hook:
@@ -111,6 +125,12 @@ class Tracker:
             for observation in self.hooks.popleft():
                 apply_one(observation)
         return True
+
+    def _lose(self, cause: str | Exception, cursor: Cursor) -> None:
+        if isinstance(cause, Exception):
+            self._fail_row(cause, cursor)
+        elif not (cursor.copying and cursor.at <= cursor.read_until):
+            self.drops[cause] += 1
 
     def _hook_items(self) -> Iterator[Item]:
         return iter([(observations[0].at, observations, None, 0, None, "") for observations in self.hooks])
