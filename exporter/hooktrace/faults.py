@@ -2,7 +2,7 @@
 
 import errno
 import sqlite3
-import traceback
+from collections import deque
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -42,9 +42,8 @@ def is_machine_fault(error: BaseException) -> bool:
 
 def describe(error: BaseException) -> str:
     """Its type and place. An exception's own text could quote a payload."""
-    return f"{type(error).__name__} at {place_of(error)}"
+    # Imported here, because every command loads this module.
+    from traceback import walk_tb
 
-
-def place_of(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}"
+    frame, line = deque(walk_tb(error.__traceback__), 1)[0]
+    return f"{type(error).__name__} at {'/'.join(Path(frame.f_code.co_filename).parts[-2:])}:{line}"

@@ -42,12 +42,16 @@ def main() -> int:
 def _explain(error: Exception) -> str:
     import sqlite3
 
+    from hooktrace import full_disk
+    from hooktrace.home import Home
     from hooktrace.store.database import is_damage
 
     if isinstance(error, HooktraceError):
         return str(error)
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    if full_disk.is_cause_of(error, home := Home.from_environment()):
+        return full_disk.explain(home)
     if is_damage(error):
         return "The store is damaged. `hooktrace flush` sets it aside, and tracing goes on in a new one."
     if isinstance(error, sqlite3.OperationalError):

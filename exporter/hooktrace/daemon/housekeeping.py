@@ -1,8 +1,10 @@
 """Keeps the home within its limits."""
 
+import logging
 import time
 from collections import Counter
 
+from hooktrace import full_disk
 from hooktrace.config import MB, Limits
 from hooktrace.home import Home
 from hooktrace.ingest import spool
@@ -10,6 +12,8 @@ from hooktrace.store import retention, series
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.metrics import DROP_REASONS
 from hooktrace.tracing.spans import DAY
+
+log = logging.getLogger(__name__)
 
 
 def sweep(home: Home, db: Database, limits: Limits, now: int) -> None:
@@ -23,9 +27,20 @@ def sweep(home: Home, db: Database, limits: Limits, now: int) -> None:
     retention.enforce(db, max(0, now - int(limits.store_days * DAY)), limits.store_mb * MB, now)
 
 
-def expire_spool_without_store(home: Home) -> None:
-    """The default limits hold even while the daemon cannot start."""
-    for entry, reason in spool.over_limits(spool.scan(home.spool), Limits(), time.time_ns()).items():
+def count_lost_events(home: Home, db: Database) -> None:
+    tally = full_disk.read_tally(home)
+    if lost := full_disk.lost_events(tally):
+        with transaction(db):
+            series.add_drops(db, lost)
+    if tally != b"\n":
+        full_disk.remove_from_tally(home, tally)
+    for reason, count in lost.items():
+        log.error("Events lost: %d. %s", count, DROP_REASONS[reason])
+
+
+def expire_spool_without_store(home: Home, limits: Limits | None = None) -> None:
+    """The limits hold even while the store cannot be used."""
+    for entry, reason in spool.over_limits(spool.scan(home.spool), limits or Limits(), time.time_ns()).items():
         (home.spool / entry.name).unlink(missing_ok=True)
         with home.expired.open("a") as tally:
             print(reason, file=tally)

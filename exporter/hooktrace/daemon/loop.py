@@ -3,26 +3,26 @@
 import logging
 import os
 import signal
-import sqlite3
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import hooktrace
-from hooktrace import config
-from hooktrace.daemon import control, housekeeping
+from hooktrace import config, full_disk
+from hooktrace.daemon import housekeeping
 from hooktrace.daemon.notifications import Notifier
 from hooktrace.daemon.presence import Presence
+from hooktrace.daemon.requests import Requests
 from hooktrace.daemon.server import Server
+from hooktrace.daemon.trouble import Trouble
 from hooktrace.daemon.watch import Watch
 from hooktrace.delivery.resource import constant_labels, instance
 from hooktrace.errors import HooktraceError
-from hooktrace.faults import place_of
 from hooktrace.home import Home
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
-from hooktrace.liveness import DaemonInfo, write_info
+from hooktrace.liveness import DaemonInfo
 from hooktrace.store import database, outbox, routes, series
 from hooktrace.store.changes import Conflict
 from hooktrace.store.database import Database, transaction
@@ -32,7 +32,7 @@ from hooktrace.tracing.state import NEVER
 if TYPE_CHECKING:
     from hooktrace.delivery.senders import Senders
 
-BUSY_POLL, IDLE_POLL, PAUSE_AFTER_ERROR = 0.05, 0.25, 2
+BUSY_POLL, IDLE_POLL = 0.05, 0.25
 CHECK_EVERY, SWEEP_EVERY = 2 * SECOND, 300 * SECOND
 log = logging.getLogger(__name__)
 
@@ -49,9 +49,11 @@ class Daemon:
         self._notifier = Notifier(self._config.notify)
         self._server = Server(home, self._config)
         self._info = DaemonInfo(os.getpid(), hooktrace.__version__)
+        self._trouble = Trouble(home, self._info, self._config.limits)
+        self._requests = Requests(home)
         self._senders: Senders | None = None
         self._is_stopping = False
-        self._started_at = self._active_at = time.time_ns()
+        self._active_at = time.time_ns()
         self._checked_at = self._swept_at = self._looked_for = self._store_inode = self._tenths_upgraded = 0
 
     def run(self) -> Exit:
@@ -59,14 +61,8 @@ class Daemon:
             signal.signal(number, self._on_signal)
         try:
             with ExitStack() as stack:
-                db = stack.enter_context(closing(database.connect(self._home, self._on_upgrade_progress)))
-                self._store_inode = self._home.store.stat().st_ino
-                self._start_delivery(db, stack)
-                self._server.start()
-                self._info.url, self._info.problem = self._server.url, self._server.problem
-                write_info(self._home, self._info)
-                log.info("hooktrace %s is running. %s", hooktrace.__version__, self._info.url)
-                return self._work(db)
+                stack.callback(self._trouble.leave)
+                return self._work(stack)
         except Exception as error:
             if not database.is_damage(error):
                 raise
@@ -95,41 +91,54 @@ class Daemon:
             self._senders = Senders(self._home, db, self._config, this)
             stack.callback(self._senders.stop)
 
-    def _work(self, db: Database) -> Exit:
-        live = None
+    def _start(self, outer: ExitStack) -> Database:
+        with ExitStack() as stack:
+            db = stack.enter_context(closing(database.connect(self._home, self._on_upgrade_progress)))
+            self._store_inode = self._home.store.stat().st_ino
+            self._start_delivery(db, stack)
+            self._server.start()
+            outer.push(stack.pop_all())
+        self._info.url, self._info.problem = self._server.url, self._server.problem
+        self._trouble.publish()
+        log.info("hooktrace %s is running. %s", hooktrace.__version__, self._info.url)
+        return db
+
+    def _work(self, stack: ExitStack) -> Exit:
+        db: Database | None = None
+        live: Live | None = None
         while not self._is_stopping:
             try:
-                live = live or Live(self._home, db, self._policy)
-                if verdict := self._turn(db, live):
+                self._presence.beat()
+                requests = self._requests.pending(time.time_ns())
+                if any(kind == "stop" for kind, _, _ in requests):
+                    return "stop"
+                db = db or self._start(stack)
+                live = live or Live(self._home, db, self._policy, self._trouble.rescue.files)
+                if verdict := self._turn(db, live, requests):
                     return verdict
             except Conflict:
                 live = None
             except Exception as error:
-                if isinstance(error, HooktraceError) or database.is_damage(error):
+                # A daemon that cannot start leaves, but on a full disk it may be the one that can make room.
+                cannot_start = not db and not full_disk.is_cause_of(error, self._home)
+                if cannot_start or isinstance(error, HooktraceError) or database.is_damage(error):
                     raise
                 if not self._home.lock.exists():
                     return "stop"
                 live = None
-                # Any other exception's text could quote a payload.
-                cause = error if isinstance(error, OSError | sqlite3.Error) else type(error).__name__
-                log.error("%s at %s. Nothing is lost; trying again.", cause, place_of(error))
-                time.sleep(PAUSE_AFTER_ERROR)
                 self._home.create()
+                self._trouble.failed(error)
         return "stop"
 
-    def _turn(self, db: Database, live: Live) -> Exit | None:
+    def _turn(self, db: Database, live: Live, requests: list[tuple[str, int, Path]]) -> Exit | None:
         now = time.time_ns()
-        self._presence.beat()
-        requests = control.pending_requests(self._home)
-        # An old stop was left by a command that was killed.
-        if any(kind == "stop" and at > self._started_at - 60 * SECOND for kind, at, _ in requests):
-            return "stop"
         # Settings are looked at before any event, so that a new exclusion holds at once.
         if verdict := self._notice_changes():
             return verdict
         if abs(now - self._checked_at) >= CHECK_EVERY and (verdict := self._check(db, live, now)):
             return verdict
         self._step(live, now)
+        self._trouble.succeeded()
         for kind, asked_at, file in requests:
             if self._answer(db, live, kind, asked_at):
                 file.unlink(missing_ok=True)
@@ -169,6 +178,7 @@ class Daemon:
         if kind == "flush":
             if any(session.due != NEVER for session in live.sessions):
                 self._step(live, time.time_ns(), flush=True)
+            housekeeping.count_lost_events(self._home, db)
             routes.count_flush(db)
         if self._senders:
             self._senders.hurry()
@@ -183,6 +193,7 @@ class Daemon:
             self._senders.raise_if_damaged()
             # Backfill queues spans from another process.
             self._senders.wake()
+        housekeeping.count_lost_events(self._home, db)
         if abs(now - self._swept_at) >= SWEEP_EVERY:
             self._swept_at = now
             housekeeping.sweep(self._home, db, self._config.limits, now)
@@ -198,7 +209,7 @@ class Daemon:
             except HooktraceError as error:
                 self._info.problem = f"{error} The daemon keeps its earlier settings."
                 log.error("%s", self._info.problem)
-                write_info(self._home, self._info)
+                self._trouble.publish()
                 return None
             return "restart"
         return None

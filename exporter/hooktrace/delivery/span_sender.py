@@ -6,11 +6,12 @@ from hooktrace.delivery.backoff import Backoff
 from hooktrace.delivery.connection import Connection
 from hooktrace.delivery.otlp_spans import SpanEncoder
 from hooktrace.delivery.replies import Reply
-from hooktrace.store import outbox, routes, series
+from hooktrace.store import outbox, routes, series, stand_ins
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.routes import Route
 from hooktrace.store.sessions import SPAN
 from hooktrace.tracing.metrics import EXPORTED, Count
+from hooktrace.tracing.spans import Span
 
 MOST_SPANS = 1000
 log = logging.getLogger(__name__)
@@ -31,7 +32,11 @@ class SpanSender:
         if not rows:
             return None
         while True:
-            request = self._encoder.encode((session, SPAN.decode(body)) for _, session, body in rows)
+            try:
+                request, sent = self._encoder.encode((row[1], SPAN.decode(row[3])) for row in rows), len(rows)
+            except Exception:
+                sendable = [(row[1], span) for row in rows if (span := self._sendable(db, *row[1:]))]
+                request, sent = self._encoder.encode(sendable), len(sendable)
             if len(request) <= self._batch_bytes or len(rows) == 1:
                 break
             self._limit = max(1, int(0.8 * len(rows) * self._batch_bytes / len(request)))
@@ -41,13 +46,21 @@ class SpanSender:
             # Halve the batch until the span at fault stands alone.
             self._limit = len(rows) // 2
         elif reply.verdict == "accepted" or (reply.verdict == "invalid" and self._takes_an_empty_request()):
-            rejected = min(len(rows), reply.rejected) if reply.verdict == "accepted" else 1
-            self._advance(db, rows[-1][0], len(rows), rejected)
+            rejected = min(sent, reply.rejected if reply.verdict == "accepted" else 1)
+            self._advance(db, rows[-1][0], sent, rejected)
             if len(rows) == self._limit and 2 * len(request) < self._batch_bytes:
                 self._limit = min(MOST_SPANS, 2 * self._limit)
         else:
             self._hold(db, reply)
         return self.backoff.remaining
+
+    def _sendable(self, db: Database, session_id: str, span_id: int, body: bytes) -> Span | None:
+        try:
+            span = SPAN.decode(body)
+            self._encoder.encode([(session_id, span)])
+        except Exception as error:
+            return stand_ins.for_damaged(db, error, session_id, span_id)
+        return span
 
     def _takes_an_empty_request(self) -> bool:
         """A backend that refuses even this refuses the sender, not the span."""

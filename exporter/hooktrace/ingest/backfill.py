@@ -10,19 +10,21 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from hooktrace.claude.transcript_files import size_of
 from hooktrace.config import MB, Config
+from hooktrace.faults import Fault
 from hooktrace.home import Home
+from hooktrace.ingest import isolation
 from hooktrace.ingest.discovery import SessionFiles
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.tracker import Tracker
-from hooktrace.store import changes, database, outbox
-from hooktrace.store.changes import Change, Conflict, Saved
-from hooktrace.store.database import Database, OnProgress, transaction
+from hooktrace.store import changes, database, outbox, quarantine
+from hooktrace.store.changes import Change, Conflict
+from hooktrace.store.database import Database, OnProgress, savepoint, transaction
 from hooktrace.tracing.observations import TranscriptEnded
-from hooktrace.tracing.state import Session
 
 # Sessions are handed out and committed in batches.
 SMALLEST_BATCH, LARGEST_BATCH = 3 * MB, 48 * MB
@@ -34,6 +36,7 @@ class Part(NamedTuple):
     is_done: bool
     bytes_read: int
     drops: Counter[str]
+    faults: tuple[Fault, ...] = ()
 
 
 @dataclass
@@ -44,6 +47,7 @@ class Imported:
     queued: Counter[int] = field(default_factory=Counter)
     """Spans by route."""
     drops: Counter[str] = field(default_factory=Counter)
+    quarantined: list[Fault] = field(default_factory=list)
 
 
 class Reader:
@@ -53,26 +57,33 @@ class Reader:
     def close(self) -> None:
         self._db.close()
 
-    def read(self, source: SessionFiles, is_optimistic: bool = False) -> Part:
+    def read(self, source: SessionFiles, is_optimistic: bool = False, failed_to_write: bool = False) -> Part:
         """Fold the next part of a session, as the store now has it."""
-        with transaction(self._db, "DEFERRED"):
-            saved = changes.load(self._db, source.session_id) or Saved(Session(source.session_id))
-            session = saved.session
-            if session.clients or (session.open_process and session.open_process.end):
-                # The daemon is tracing it.
-                return Part(None, True, 0, Counter())
-            tracker = Tracker(
-                self._db, self._policy, saved._replace(transcript=source.files.get("", "")), is_optimistic
-            )
-            tracker.files = source.files
-            unread = sum(map(tracker.unread_bytes, source.files))
-            is_done = tracker.advance()
-            if is_done and session.is_open and session.id not in self._running:
-                tracker.apply(TranscriptEnded(session.last, "", False))
-            bytes_read = 0 if is_done else unread - sum(map(tracker.unread_bytes, source.files))
-            if session.excluded:
-                tracker.saved = tracker.saved._replace(transcript="")
-            return Part(tracker.take_change()[0] if tracker.has_changed else None, is_done, bytes_read, tracker.drops)
+        db, policy, session_id = self._db, self._policy, source.session_id
+
+        def plain() -> Tracker:
+            return Tracker(db, policy, isolation.load(db, session_id), is_optimistic)
+
+        with transaction(db, "DEFERRED"):
+            fold = partial(self._fold, source)
+            part = isolation.attempt(db, policy, session_id, None if failed_to_write else plain, fold)
+        return Part(None, True, 0, Counter(), (part.fault,)) if isinstance(part, isolation.GivenUp) else part
+
+    def _fold(self, source: SessionFiles, tracker: Tracker) -> Part:
+        session = tracker.session
+        if session.clients or (session.open_process and session.open_process.end):
+            # The daemon is tracing it.
+            return Part(None, True, 0, Counter())
+        tracker.saved, tracker.files = tracker.saved._replace(transcript=source.files.get("", "")), source.files
+        unread = sum(map(tracker.unread_bytes, source.files))
+        is_done = tracker.advance()
+        if is_done and session.is_open and session.id not in self._running:
+            tracker.apply(TranscriptEnded(session.last, "", False))
+        bytes_read = 0 if is_done else unread - sum(map(tracker.unread_bytes, source.files))
+        if session.excluded:
+            tracker.saved = tracker.saved._replace(transcript="")
+        change = tracker.take_change()[0] if tracker.has_changed else None
+        return Part(change, is_done, bytes_read, tracker.drops, tuple(tracker.faults))
 
 
 _reader: Reader
@@ -122,6 +133,8 @@ class Backfill:
         self._bytes_read = self._bytes_in_all = 0
         self._has_exports = False
         self.imported = Imported()
+        self._unwritable: set[str] = set()
+        """Sessions whose last change raised as it was written."""
 
     def run(self, sources: list[SessionFiles]) -> None:
         sizes = list(map(size, sources))
@@ -166,7 +179,7 @@ class Backfill:
                 source, part = todo.popleft()
                 self._on_read(part.bytes_read)
                 unread -= part.bytes_read
-                todo.appendleft((source, reader.read(source)))
+                todo.appendleft((source, reader.read(source, failed_to_write=source.session_id in self._unwritable)))
         self._on_read(unread)
 
     def _on_read(self, length: int) -> None:
@@ -176,19 +189,25 @@ class Backfill:
     def _write(self, db: Database, source: SessionFiles, part: Part) -> bool:
         """Whether the session is now complete."""
         if change := part.change:
-            db.execute("SAVEPOINT change")
             try:
-                key = changes.write(db, change)
-                if self._has_exports:
-                    outbox.enqueue(db, key, [], has_history=True)
+                with savepoint(db):
+                    key = changes.write(db, change)
+                    if self._has_exports:
+                        outbox.enqueue(db, key, [], has_history=True)
             except Conflict:
-                db.execute("ROLLBACK TO change")
                 return False
-            finally:
-                db.execute("RELEASE change")
+            except Exception as error:
+                fault = Fault.of(error, "session", source.session_id)
+                if source.session_id in self._unwritable:
+                    self.imported.quarantined += quarantine.add(db, [fault])
+                    return True
+                self._unwritable.add(source.session_id)
+                return False
+            self._unwritable.discard(source.session_id)
             self.imported.sessions += part.is_done and bool(change.spans)
             self.imported.spans += len(change.spans)
             self.imported.drops += part.drops
+        self.imported.quarantined += quarantine.add(db, part.faults)
         if self._export and part.is_done:
             self.imported.queued.update(outbox.export(db, changes.key_of(db, source.session_id)))
         return part.is_done

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from copy import deepcopy
-from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import msgpack
@@ -18,13 +17,12 @@ from msgspec import msgpack
 from hooktrace.claude.rows import Row
 from hooktrace.claude.transcript_files import Cursor
 from hooktrace.faults import Fault, Input, Record, is_machine_fault
-from hooktrace.home import Home
 from hooktrace.ingest import recovery
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.tracker import Sifter, Tracker
-from hooktrace.store import changes, database, quarantine, series
+from hooktrace.store import changes, database, series
 from hooktrace.store.changes import Conflict, Saved
-from hooktrace.store.database import Database, transaction
+from hooktrace.store.database import Database, savepoint, transaction
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.fold import apply
 from hooktrace.tracing.increments import increments
@@ -47,15 +45,19 @@ def load(db: Database, session_id: str) -> Saved:
 
 
 def attempt(
-    db: Database, policy: Policy, session_id: str, plain: Callable[[], Tracker], work: Callable[[Tracker], T]
+    db: Database, policy: Policy, session_id: str, plain: Callable[[], Tracker] | None, work: Callable[[Tracker], T]
 ) -> T | GivenUp:
-    """`work` must leave nothing behind if it raises, except in the tracker that it was given."""
+    """`work` must leave nothing behind if it raises, except in the tracker that it was given.
+
+    Without `plain`, the plain attempt is known to fail.
+    """
     try:
-        return work(plain())
+        if plain:
+            return work(plain())
     except Exception as error:
         if isinstance(error, Conflict) or is_machine_fault(error):
             raise
-    with closing(database.connect_to_read(Home.at(Path("/dev/null")))) as scratch:
+    with closing(database.connect_in_memory()) as scratch:
         try:
             return work(CarefulTracker(db, policy, load(db, session_id), scratch))
         except Conflict:
@@ -84,7 +86,7 @@ def plain_again(db: Database, policy: Policy, tracker: Tracker) -> Tracker:
 def write_each(db: Database, items: list[T], write: Callable[[list[T]], None], what: Input | Record) -> list[Fault]:
     """Writes what several sessions share. If that raises, writes one item at a time and returns what failed."""
     try:
-        with quarantine.savepoint(db):
+        with savepoint(db):
             write(items)
     except Exception as error:
         fault = Fault.of(error, what, item=f"time {time.time_ns()}")

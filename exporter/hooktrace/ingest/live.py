@@ -1,17 +1,23 @@
 """Live tracing, a step at a time. One transaction holds a step's consumed input, state, spans and counters."""
 
-from collections import Counter
+import logging
+from collections import Counter, deque
+from contextlib import suppress
+from functools import partial
+from itertools import count
 from operator import attrgetter
 
 from hooktrace.claude import transcript_files
+from hooktrace.faults import Fault
 from hooktrace.home import Home
+from hooktrace.ingest import isolation, recovery
 from hooktrace.ingest.intake import Batch, Intake, SessionHooks
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.reconcile import Reconciler
+from hooktrace.ingest.spool import Entry
 from hooktrace.ingest.tracker import Tracker
-from hooktrace.store import changes, feed, outbox, series
-from hooktrace.store.changes import Saved
-from hooktrace.store.database import Database, transaction
+from hooktrace.store import changes, feed, outbox, quarantine, remains, series
+from hooktrace.store.database import Database, savepoint, transaction
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.increments import increments
 from hooktrace.tracing.metrics import EVENTS, Count
@@ -22,20 +28,23 @@ from hooktrace.tracing.state import Session
 LAG = 250 * MILLISECOND
 LOOK_EVERY = 2 * SECOND
 MOST_COUNTS = 100_000
+log = logging.getLogger(__name__)
 
 
 class Live:
     """After an exception its memory may be ahead of the store. Make a new one."""
 
-    def __init__(self, home: Home, db: Database, policy: Policy) -> None:
+    def __init__(self, home: Home, db: Database, policy: Policy, rescued: dict[Entry, bytes] | None = None) -> None:
         self._db, self._policy = db, policy
-        self._intake = Intake(home, db, policy)
+        self._intake = Intake(home, db, policy, rescued)
         self._reconciler = Reconciler(int(policy.limits.unseen_client_hours * HOUR))
-        self._trackers = {
-            session_id: Tracker(db, policy, saved)
-            for session_id in changes.watched_sessions(db)
-            if (saved := changes.load(db, session_id))
-        }
+        self._trackers: dict[str, Tracker] = {}
+        watched = changes.watched_sessions(db)
+        for session_id in watched:
+            # Whatever is wrong comes up again in the next step, which can deal with it.
+            with suppress(Exception):
+                self._trackers[session_id] = self._tracker(session_id)
+        self._unloaded = [session_id for session_id in watched if session_id not in self._trackers]
         self._looked_at = 0
         self._finished: list[tuple[str, Span]] = []
         self._counts: list[Count] = []
@@ -71,7 +80,7 @@ class Live:
             name for name, tracker in self._trackers.items() if flush or self._is_ready(tracker, batch, is_looking)
         ]
         finished = None
-        if ready or batch.files:
+        if ready or batch.files or self._unloaded:
             self._policy.load_prices()
             with transaction(self._db):
                 finished = self._store(batch, ready, flush)
@@ -95,57 +104,103 @@ class Live:
             return True
         if not tracker.saved.transcript or not (is_looking or session.open_turn or session.agents):
             return False
-        return not tracker.files or any(map(tracker.unread_bytes, tracker.files))
+        try:
+            return not tracker.files or any(map(tracker.unread_bytes, tracker.files)) or tracker.has_changed
+        except Exception:
+            # As in __init__.
+            return True
 
     def _store(self, batch: Batch, ready: list[str], flush: bool) -> list[tuple[str, Span]]:
         self._finished, self._counts = [], []
         entries: list[feed.FeedEntry] = []
         # Sessions that are already open go first, so that a parent claims its rows before its fork does.
         known = [session_id for session_id in batch.sessions if session_id in self._trackers]
-        for session_id in dict.fromkeys([*known, *ready, *batch.sessions]):
+        for session_id in dict.fromkeys([*known, *ready, *self._unloaded, *batch.sessions]):
             hooks = batch.sessions.get(session_id) or SessionHooks()
-            tracker = self._trackers.get(session_id) or self._load(session_id, hooks)
-            if tracker:
-                self._advance(tracker, hooks, batch.horizon, flush)
-                self._counts += tracker.fold.counts
-                batch.drops += tracker.drops
-                tracker.fold.counts, tracker.drops = [], Counter()
-            if not (tracker and tracker.session.excluded):
-                entries += hooks.feed
+            if session_id in self._trackers or session_id in self._unloaded or hooks.creates_session:
+                session = self._advance(session_id, hooks, batch, flush)
+                if not session or session.excluded:
+                    continue
+            entries += hooks.feed
+        self._unloaded = []
         counts = [Count(EVENTS.name, (event,), n) for event, n in Counter(entry.event for entry in entries).items()]
-        series.add(self._db, self._counts + counts)
+        self._counts += counts
+        self._store_counts(batch)
         series.add_drops(self._db, batch.drops)
         if entries:
-            feed.append(self._db, sorted(entries, key=attrgetter("at")))
+            entries.sort(key=attrgetter("at"))
+            batch.faults += isolation.write_each(self._db, entries, partial(feed.append, self._db), "payload")
+        for fault in quarantine.add(self._db, batch.faults):
+            log.error("Quarantined: %s of session %a (%s).", fault.what, fault.session_id, fault.error)
         self._intake.record(batch)
         return self._finished
 
-    def _load(self, session_id: str, hooks: SessionHooks) -> Tracker | None:
-        if not hooks.creates_session:
-            return None
-        return Tracker(self._db, self._policy, changes.load(self._db, session_id) or Saved(Session(session_id)))
+    def _store_counts(self, batch: Batch) -> None:
+        counts, self._counts = self._counts, []
+        batch.faults += isolation.write_each(self._db, counts, partial(series.add, self._db), "count")
 
-    def _advance(self, tracker: Tracker, hooks: SessionHooks, horizon: int, flush: bool) -> None:
+    def _tracker(self, session_id: str) -> Tracker:
+        return self._trackers.get(session_id) or Tracker(self._db, self._policy, isolation.load(self._db, session_id))
+
+    def _advance(self, session_id: str, hooks: SessionHooks, batch: Batch, flush: bool) -> Session | None:
+        """Writes a session's changes, as many as it takes. None if it had to be given up."""
+        unfolded, tries = hooks.hooks, count()
+
+        def write_one(tracker: Tracker) -> tuple[Tracker, bool]:
+            tracker.hooks = deque(unfolded)
+            is_again = next(tries) > 0 or isinstance(tracker, isolation.CarefulTracker)
+            is_done = self._fold(tracker, hooks, batch.horizon, flush, is_again)
+            if tracker.has_changed:
+                self._write(tracker)
+            return tracker, is_done
+
+        while True:
+            result = isolation.attempt(
+                self._db, self._policy, session_id, partial(self._tracker, session_id), write_one
+            )
+            if isinstance(result, isolation.GivenUp):
+                self._trackers.pop(session_id, None)
+                remains.stop_watching(self._db, session_id)
+                batch.faults.append(result.fault)
+                batch.drops["internal_error"] += len(unfolded)
+                return None
+            tracker, is_done = result
+            unfolded = list(tracker.hooks)
+            self._counts += tracker.fold.counts
+            batch.drops += tracker.drops
+            batch.faults += tracker.faults
+            tracker.fold.counts, tracker.drops, tracker.faults = [], Counter(), []
+            if len(self._counts) > MOST_COUNTS:
+                self._store_counts(batch)
+            self._trackers[session_id] = isolation.plain_again(self._db, self._policy, tracker)
+            if is_done:
+                if not tracker.session.is_open:
+                    del self._trackers[session_id]
+                return tracker.session
+
+    def _fold(self, tracker: Tracker, hooks: SessionHooks, horizon: int, flush: bool, is_again: bool) -> bool:
+        """False if there is more, once this change is written."""
         session = tracker.session
-        tracker.hooks += hooks.hooks
-        if hooks.hooks and not session.is_open and isinstance(hooks.hooks[0][0], seen.Excluded):
+        if tracker.hooks and not session.is_open and isinstance(tracker.hooks[0][0], seen.Excluded):
             # Before any of its history is read.
-            tracker.apply(hooks.hooks[0][0])
-        self._find_files(tracker, hooks, flush or not session.clients or self._reconciler.is_due(session, horizon))
-        while not tracker.advance(horizon):
-            self._write(tracker)
+            tracker.apply(tracker.hooks[0][0])
+        everything = is_again or flush or not session.clients or self._reconciler.is_due(session, horizon)
+        try:
+            self._find_files(tracker, hooks, everything)
+        except OSError as error:
+            # A path that the file system refuses. The hooks alone still give a trace.
+            tracker.faults.append(Fault.of(error, "transcript path", session.id))
+        if tracker.hooks:
+            recovery.forget_unknown_client(session)
+        if not tracker.advance(horizon):
+            return False
         if flush:
             tracker.apply(seen.Flushed(horizon, "", False))
         elif session.due <= horizon:
             tracker.apply(seen.TimePassed(horizon, "", False))
         for verdict in self._reconciler.verdicts(session, horizon):
             tracker.apply(verdict)
-        if tracker.has_changed:
-            self._write(tracker)
-        if session.is_open:
-            self._trackers[session.id] = tracker
-        else:
-            self._trackers.pop(session.id, None)
+        return True
 
     def _find_files(self, tracker: Tracker, hooks: SessionHooks, everything: bool) -> None:
         session = tracker.session
@@ -172,12 +227,11 @@ class Live:
 
     def _write(self, tracker: Tracker) -> None:
         change, spans = tracker.take_change()
-        key = changes.write(self._db, change)
-        tracker.saved = tracker.saved._replace(key=key, revision=change.revision + 1)
         live = [span for span in spans if span.end >= tracker.session.live_since]
-        outbox.enqueue(self._db, key, [span.id for span in live], has_history=len(live) < len(spans))
+        counts = [increment for span in live for increment in increments(span)]
+        with savepoint(self._db):
+            key = changes.write(self._db, change)
+            outbox.enqueue(self._db, key, [span.id for span in live], has_history=len(live) < len(spans))
+        tracker.saved = tracker.saved._replace(key=key, revision=change.revision + 1)
         self._finished += [(change.session_id, span) for span in live if span.kind in ("turn", "session", "resume")]
-        self._counts += [count for span in live for count in increments(span)]
-        if len(self._counts) > MOST_COUNTS:
-            series.add(self._db, self._counts)
-            self._counts = []
+        self._counts += counts

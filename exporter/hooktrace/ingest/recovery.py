@@ -31,9 +31,10 @@ def restore(db: Database, policy: Policy, session_id: str) -> Saved:
     restoring.restore_finished(session, spans)
     if stored.start and stored.outcome == "open":
         agents = changes.load_cursors(db, stored.key)
-        process = restoring.restore_open(Fold(session, policy.rules), spans, stored.start, agents)
-        if stored.watched:
-            session.live_since, session.clients = process.start, [Attached(UNKNOWN_CLIENT, process.start, session.last)]
+        restoring.restore_open(Fold(session, policy.rules), spans, stored.start, agents)
+    if stored.watched:
+        since = session.open_process.start if session.open_process else session.last
+        session.live_since, session.clients = since, [Attached(UNKNOWN_CLIENT, since, session.last)]
     # A state that decodes but makes the fold raise still knows these.
     with suppress(Exception):
         if saved := changes.load(db, session_id):
@@ -50,13 +51,15 @@ def forget_unknown_client(session: Session) -> None:
 def unfinished_rows(db: Database, policy: Policy, tracker: Tracker) -> list[seen.Observation]:
     """What the rows that were already read say of things that have no span yet."""
     session = tracker.session
-    stored = {span.id for span in sessions.spans(db, tracker.saved.key)}
+    spans = sessions.spans(db, tracker.saved.key)
+    stored = {span.id for span in spans}
+    closed_at = max((span.end for span in spans if span.kind in restoring.PROCESS_KINDS), default=0)
     streams = [_read_again(db, policy, tracker, agent) for agent in tracker.files]
     found = []
     for observation in heapq.merge(*streams, key=attrgetter("at")):
         if isinstance(observation, seen.Copied):
             session.inherits = True
-        elif _is_unfinished(session, stored, observation):
+        elif _is_unfinished(session, stored, closed_at, observation):
             found.append(observation)
     # Its first call was all that told of the open turn. The fold knows a prompt as that turn's by its time.
     prompts = [one.at for one in found if isinstance(one, seen.Prompted | seen.CommandTyped) and not one.agent]
@@ -75,11 +78,10 @@ def _read_again(db: Database, policy: Policy, tracker: Tracker, agent: str) -> I
         yield from copies.sift(observations, row, cursor) if row and observations else observations
 
 
-def _is_unfinished(session: Session, stored: set[int], observation: seen.Observation) -> bool:
+def _is_unfinished(session: Session, stored: set[int], closed_at: int, observation: seen.Observation) -> bool:
     if isinstance(observation, seen.Excluded | seen.Located):
         return True
-    process = session.open_process
-    if not process or observation.at < process.start:
+    if not session.open_process or observation.at <= closed_at:
         return False
     if isinstance(observation, seen.Responded | seen.ToolStarted | seen.ToolEnded):
         return session.span_id(observation.id) not in stored

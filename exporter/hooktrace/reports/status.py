@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hooktrace import liveness
+from hooktrace import full_disk, liveness
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.reports.units import iso_time
-from hooktrace.store import database, outbox, routes, series, sessions
+from hooktrace.store import database, outbox, quarantine, routes, series, sessions
 from hooktrace.store.database import Database
 from hooktrace.tracing.metrics import DROPPED
 from hooktrace.tracing.spans import SECOND
@@ -23,6 +23,8 @@ class DaemonStatus(Struct):
     version: str
     url: str
     problem: str
+    failing: bool
+    """Events are not being stored, for the reason in `problem`."""
 
 
 class SpoolStatus(Struct):
@@ -50,12 +52,25 @@ class DestinationStatus(Struct):
     metrics_error: str = ""
 
 
+class Quarantined(Struct):
+    what: str
+    session_id: str
+    item: str
+    error: str
+    found: str
+
+    def __str__(self) -> str:
+        return f"{self.what}{f' of session {self.session_id}' if self.session_id else ''} ({self.error})"
+
+
 class Status(Struct):
     daemon: DaemonStatus
     spool: SpoolStatus
     store: StoreStatus
     destinations: list[DestinationStatus]
     dropped: dict[str, int]
+    quarantined: list[Quarantined]
+    """Latest first."""
     price_problem: str
 
 
@@ -105,17 +120,23 @@ def status(home: Home, db: Database) -> Status:
     now, running, info = time.time_ns(), liveness.is_running(home), liveness.read_info(home)
     # A daemon that has left tidily has no problem any more. One that could not start has no pid.
     problem = info.problem if running or not info.pid else ""
+    failure, url = liveness.failure(home), info.url if running else ""
+    # The hook's tally waits for a daemon that can write.
+    dropped = full_disk.lost_events(full_disk.read_tally(home))
+    open_sessions = len(sessions.running(db))
+    dropped.update({reason: int(count) for (reason,), count in series.totals(db, DROPPED).items()})
     return Status(
-        DaemonStatus(running, info.pid if running else None, info.version, info.url if running else "", problem),
+        DaemonStatus(running, info.pid if running else None, info.version, url, failure or problem, bool(failure)),
         _spool(home, now),
         StoreStatus(
             str(home.store),
             home.store.stat().st_size if home.store.exists() else 0,
             sessions.count(db),
-            len(sessions.running(db)),
+            open_sessions,
             [str(path) for path in database.damaged_files(home) if path.suffix == ".db"],
         ),
         _destinations(home, db, now),
-        {reason: int(count) for (reason,), count in series.totals(db, DROPPED).items()},
+        dict(dropped),
+        [Quarantined(*fault, iso_time(at)) for at, fault in quarantine.entries(db)],
         _price_problem(home),
     )

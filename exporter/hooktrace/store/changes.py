@@ -45,7 +45,8 @@ class Change(NamedTuple):
 
 
 def load(db: Database, session_id: str) -> Saved | None:
-    query = "SELECT state, key, revision, transcript FROM sessions JOIN states ON session = key WHERE id = ?"
+    query = """SELECT CAST(state AS BLOB), key, revision, transcript
+        FROM sessions JOIN states ON session = key WHERE id = ?"""
     row = db.execute(query, (session_id,)).fetchone()
     return Saved(_STATE.decode(row[0]), *row[1:]) if row else None
 
@@ -55,7 +56,7 @@ def key_of(db: Database, session_id: str) -> int:
 
 
 def load_cursors(db: Database, key: int) -> dict[str, bytes]:
-    return dict(db.execute("SELECT agent, cursor FROM cursors WHERE session = ?", (key,)))
+    return dict(db.execute("SELECT agent, CAST(cursor AS BLOB) FROM cursors WHERE session = ?", (key,)))
 
 
 def watched_sessions(db: Database) -> list[str]:

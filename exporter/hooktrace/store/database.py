@@ -8,9 +8,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import DecodeError, json, msgpack
+from msgspec import json, msgpack
 
 from hooktrace.errors import HooktraceError
+from hooktrace.faults import Fault
 from hooktrace.home import Home
 
 # Covers the tables and the blobs in them, the fold's saved state included.
@@ -39,7 +40,11 @@ def connect(home: Home, on_progress: OnProgress = lambda done: None) -> Database
 
 def connect_to_read(home: Home) -> Database:
     """Where nothing was stored yet, an empty store that leaves no file."""
-    return connect(home) if home.store.exists() else _prepare(_open(":memory:"), home.store, lambda done: None)
+    return connect(home) if home.store.exists() else connect_in_memory()
+
+
+def connect_in_memory() -> Database:
+    return _prepare(_open(":memory:"), Path(), lambda done: None)
 
 
 def needs_upgrade(home: Home) -> bool:
@@ -104,9 +109,32 @@ def transaction(db: Database, mode: str = "IMMEDIATE") -> Iterator[None]:
         yield
 
 
+@contextmanager
+def savepoint(db: Database) -> Iterator[None]:
+    """All or nothing, inside a transaction or without one."""
+    db.execute("SAVEPOINT part")
+    try:
+        yield
+    except BaseException:
+        # After a full disk or an I/O error, SQLite may have rolled the whole transaction back by itself.
+        if db.in_transaction:
+            db.execute("ROLLBACK TO part")
+        raise
+    finally:
+        if db.in_transaction:
+            db.execute("RELEASE part")
+
+
 def get(db: Database, name: str, kind: type[T], default: T) -> T:
-    row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
-    return msgpack.decode(row[0], type=kind) if row else default
+    row = db.execute("SELECT CAST(value AS BLOB) FROM meta WHERE name = ?", (name,)).fetchone()
+    try:
+        return msgpack.decode(row[0], type=kind) if row else default
+    except Exception as error:
+        # Imported here because it builds on this module.
+        from hooktrace.store import quarantine
+
+        quarantine.note(db, Fault.of(error, "meta value", item=name))
+        return default
 
 
 def put(db: Database, name: str, value: object) -> None:
@@ -114,8 +142,9 @@ def put(db: Database, name: str, value: object) -> None:
 
 
 def is_damage(error: BaseException) -> bool:
+    """Whether the file itself is damaged. A record that does not decode is only quarantined."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or isinstance(error, DecodeError)
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def files(home: Home) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct, msgpack
 
+from hooktrace.store import quarantine
 from hooktrace.store.database import Database
 from hooktrace.tracing.spans import Content
 
@@ -16,6 +17,9 @@ class FeedEntry(Struct, array_like=True, gc=False):
     content: Content | None = None
 
 
+_ENTRY = msgpack.Decoder(FeedEntry)
+
+
 def append(db: Database, entries: list[FeedEntry]) -> None:
     rows = [(entry.session_id, msgpack.encode(entry)) for entry in entries[-KEPT:]]
     db.executemany("INSERT INTO feed (session_id, entry) VALUES (?, ?)", rows)
@@ -23,5 +27,9 @@ def append(db: Database, entries: list[FeedEntry]) -> None:
 
 
 def after(db: Database, position: int) -> list[tuple[int, FeedEntry]]:
-    rows = db.execute("SELECT position, entry FROM feed WHERE position > ? ORDER BY position", (position,))
-    return [(position, msgpack.decode(entry, type=FeedEntry)) for position, entry in rows]
+    query = "SELECT position, session_id, CAST(entry AS BLOB) FROM feed WHERE position > ? ORDER BY position"
+    return [
+        (place, entry)
+        for place, session_id, blob in db.execute(query, (position,)).fetchall()
+        if (entry := quarantine.decode(db, _ENTRY.decode, blob, "feed entry", session_id, place))
+    ]

@@ -128,10 +128,10 @@ def being_sent(db: Database) -> list[int]:
     return [session for (session,) in db.execute(query)]
 
 
-def waiting(db: Database, route: int, limit: int) -> list[tuple[int, str, bytes]]:
-    """Position, session id and stored span."""
+def waiting(db: Database, route: int, limit: int) -> list[tuple[int, str, int, bytes]]:
+    """Position, session id, and the stored span's id and body."""
     return db.execute(
-        """SELECT position, sessions.id, body FROM outbox
+        """SELECT position, sessions.id, span, CAST(body AS BLOB) FROM outbox
         CROSS JOIN spans ON spans.session = outbox.session AND spans.id = span
         CROSS JOIN sessions ON sessions.key = outbox.session
         WHERE route = ? ORDER BY position LIMIT ?""",

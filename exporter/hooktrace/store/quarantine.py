@@ -2,36 +2,16 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, TypeVar, get_args
 
 from hooktrace.faults import Fault, Record
 from hooktrace.store import series
-from hooktrace.store.database import Database
+from hooktrace.store.database import LISTED, Database, listed, savepoint
 
 KEPT = 1000
 T = TypeVar("T")
-TABLE = """CREATE TABLE IF NOT EXISTS quarantine (
-    what TEXT NOT NULL, session_id TEXT NOT NULL, item TEXT NOT NULL, error TEXT NOT NULL, at INTEGER NOT NULL,
-    UNIQUE (what, session_id, item)
-)"""
-
-
-@contextmanager
-def savepoint(db: Database) -> Iterator[None]:
-    """All or nothing, inside a transaction or without one."""
-    db.execute("SAVEPOINT part")
-    try:
-        yield
-    except BaseException:
-        # After a full disk or an I/O error, SQLite may have rolled the whole transaction back by itself.
-        if db.in_transaction:
-            db.execute("ROLLBACK TO part")
-        raise
-    finally:
-        if db.in_transaction:
-            db.execute("RELEASE part")
 
 
 def drop_reason(fault: Fault) -> str:
@@ -45,7 +25,6 @@ def add(db: Database, faults: Iterable[Fault]) -> list[Fault]:
         # A file's name, and so an id that comes from one, need not be UTF-8.
         row = [text.encode(errors="replace").decode() for text in fault]
         with savepoint(db):
-            db.execute(TABLE)
             if db.execute("INSERT OR IGNORE INTO quarantine VALUES (?, ?, ?, ?, ?)", (*row, time.time_ns())).rowcount:
                 db.execute("DELETE FROM quarantine WHERE rowid <= last_insert_rowid() - ?", (KEPT,))
                 series.add_drops(db, {drop_reason(fault): 1})
@@ -72,6 +51,9 @@ def decode(
 
 def entries(db: Database) -> list[tuple[int, Fault]]:
     """Latest first, each with the time at which it was found."""
-    db.execute(TABLE)
     rows = db.execute("SELECT at, what, session_id, item, error FROM quarantine ORDER BY rowid DESC")
     return [(at, Fault(*fields)) for at, *fields in rows]
+
+
+def forget(db: Database, session_ids: Iterable[str] = (), found_before: int = 0) -> None:
+    db.execute(f"DELETE FROM quarantine WHERE at < ? OR session_id IN {LISTED}", (found_before, listed(session_ids)))

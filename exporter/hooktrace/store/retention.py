@@ -1,6 +1,6 @@
 """Deletes whole sessions: by the store's limits, or because the user asks."""
 
-from hooktrace.store import outbox, series, sums
+from hooktrace.store import outbox, quarantine, series, sums
 from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.tracing.spans import stable_id
 
@@ -11,6 +11,7 @@ def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     unsent = outbox.forget(db, sessions)
     spans = db.execute(f"DELETE FROM spans WHERE session IN {LISTED}", keys)
     sums.delete(db, sessions)
+    quarantine.forget(db, sessions.values())
     for table in ("states", "cursors"):
         db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)
     db.execute(f"DELETE FROM feed WHERE session_id IN {LISTED}", (listed(sessions.values()),))
@@ -32,6 +33,7 @@ def size(db: Database) -> int:
 
 
 def enforce(db: Database, oldest: int, largest: float, now: int) -> None:
+    quarantine.forget(db, found_before=oldest)
     expired = ended_before(db, oldest)
     # An export of old sessions is given the time to finish.
     for key in outbox.being_sent(db) if expired else ():

@@ -84,3 +84,9 @@ CREATE TABLE label_values (
 
 -- The latest hook events, for `hooktrace events`.
 CREATE TABLE feed (position INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, entry BLOB NOT NULL);
+
+-- What was passed over, see quarantine.py.
+CREATE TABLE quarantine (
+    what TEXT NOT NULL, session_id TEXT NOT NULL, item TEXT NOT NULL, error TEXT NOT NULL, at INTEGER NOT NULL,
+    UNIQUE (what, session_id, item)
+);

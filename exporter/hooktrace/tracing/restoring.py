@@ -57,7 +57,7 @@ def _finished_run(span: Span, agent: str) -> Run:
     )
 
 
-def restore_open(fold: Fold, spans: list[Span], start: int, agents: Iterable[str]) -> Process:
+def restore_open(fold: Fold, spans: list[Span], start: int, agents: Iterable[str]) -> None:
     """Call after `restore_finished`. `start` is the session's, and `agents` are the ids that its subagents may have."""
     session = fold.session
     closed = max((number + 1 for number, span in enumerate(spans) if span.kind in PROCESS_KINDS), default=0)
@@ -92,7 +92,6 @@ def restore_open(fold: Fold, spans: list[Span], start: int, agents: Iterable[str
         for span in recent
         if span.attributes.get(attr.CALL_ID) in session.finished
     }
-    return process
 
 
 def _reopen_process(fold: Fold, recent: list[Span], stored: set[int], start: int) -> Process:

@@ -18,7 +18,7 @@ from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.policy import Policy
 from hooktrace.reports.period import Period
 from hooktrace.reports.units import counted
-from hooktrace.store import database, outbox, routes, series, sessions
+from hooktrace.store import database, outbox, quarantine, routes, series, sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.routes import Route
 from hooktrace.tracing.metrics import DROP_REASONS
@@ -61,6 +61,8 @@ def run(arguments: Namespace) -> None:
             series.add_drops(db, outcome.drops)
         if arguments.export and not arguments.paths:
             outcome.queued.update(_export_without_transcripts(db, since))
+    # These are counted in the store already.
+    outcome.drops.update(map(quarantine.drop_reason, outcome.quarantined))
     if not arguments.json:
         unchanged = len(found) - outcome.sessions
         imported = f"Imported {counted(outcome.sessions, 'session')} with {counted(outcome.spans, 'span')}."

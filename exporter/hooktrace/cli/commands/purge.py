@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
+from hooktrace import full_disk
 from hooktrace.cli import options
 from hooktrace.cli.terminal import say
 from hooktrace.daemon import control
@@ -11,7 +12,7 @@ from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.reports.period import parse_time
 from hooktrace.reports.units import counted
-from hooktrace.store import database, retention, sessions
+from hooktrace.store import database, quarantine, retention, sessions
 from hooktrace.store.database import transaction
 
 EXAMPLE = "hooktrace purge --before 90d --yes"
@@ -32,6 +33,7 @@ def run(arguments: Namespace) -> None:
             logs = home.state.glob(f"{home.log.name}*")
             for file in [*database.files(home), *database.damaged_files(home), *home.spool.iterdir(), *logs]:
                 file.unlink(missing_ok=True)
+            full_disk.remove_from_tally(home, full_disk.read_tally(home))
         say("All stored data is deleted.")
         return
     with closing(database.connect_to_read(home)) as db:
@@ -43,6 +45,7 @@ def run(arguments: Namespace) -> None:
         _confirm(counted(len(chosen), "session"), arguments)
         with transaction(db):
             spans, _ = retention.delete(db, chosen)
+            quarantine.forget(db, found_before=0 if arguments.before is None else parse_time(arguments.before))
         # Deleted rows stay in the file and its journal until both are rewritten.
         db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
     say(f"Deleted {counted(len(chosen), 'session')} with {counted(spans, 'span')}.")

@@ -13,6 +13,7 @@ from hooktrace.store import database
 from hooktrace.tracing.metrics import DROP_REASONS
 
 EXAMPLE = "hooktrace status --json"
+LISTED = 5
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def _status_lines(state: Status, home: Home) -> list[list[Piece]]:
         [("Daemon  ", "bold"), *(running if daemon.running else ["not running; the next hook starts it"])]
     ]
     if daemon.problem:
-        lines.append(["        ", (daemon.problem, "yellow")])
+        lines.append(["        ", (daemon.problem, "red" if daemon.failing else "yellow")])
     lines.append([("Spool   ", "bold"), f"{counted(state.spool.events, 'event')} waiting"])
     size = f"{store.bytes / 2**20:,.1f} MB in {store.path}"
     lines.append([("Store   ", "bold"), f"{counted(store.sessions, 'session')}, {store.open_sessions} open; {size}"])
@@ -47,6 +48,10 @@ def _status_lines(state: Status, home: Home) -> list[list[Piece]]:
         lines.append([("Prices  ", "bold"), (state.price_problem, "yellow"), remedy])
     for reason, count in state.dropped.items():
         lines.append([("Dropped ", "bold"), (f"{count:,} {reason}", "yellow"), (f"  {DROP_REASONS[reason]}", "dim")])
+    for one in state.quarantined[:LISTED]:
+        lines.append([("Quarantined ", "bold"), (str(one), "yellow")])
+    if unlisted := len(state.quarantined[LISTED:]):
+        lines.append([f"            and {unlisted:,} more, which `--json` lists"])
     if state.destinations:
         headings = ("Destination", "Endpoint", ">Delivered", ">Backlog", ">Oldest", "Last error")
         lines += [[], *table(headings, [_destination_row(one) for one in state.destinations])]
