@@ -8,6 +8,7 @@ from hooktrace.tracing.metrics import (
     AGENT_TOKENS,
     CONTEXT_FILL,
     COST,
+    LOWER_BOUNDS,
     MISS_COST,
     MISS_TOKENS,
     TOKENS,
@@ -54,10 +55,11 @@ BOARD = Board(
                 f"1 - {ratio(ROOMY_CALLS, growth(CONTEXT_FILL, part='_count'))}",
             ),
             figure(
-                "Unpriced calls",
-                "Calls to a model with no known price, which no cost here includes. Set it under [prices].",
+                "Unpriced or unrecorded",
+                "Calls with no known price (set it under [prices]), and usage that the client did not record in full. "
+                "Above 0, the figures here are lower bounds.",
                 "short",
-                or_zero(growth(UNPRICED)),
+                f"({or_zero(growth(UNPRICED))}) + ({or_zero(growth(LOWER_BOUNDS))})",
                 red_from=1,
             ),
         ],

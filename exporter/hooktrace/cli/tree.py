@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, width
+from hooktrace.reports.spending import Spending
 from hooktrace.reports.text import printable
 from hooktrace.reports.traces import Node
-from hooktrace.reports.units import dollars, duration, quantity
+from hooktrace.reports.units import duration, quantity
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import conventions
 from hooktrace.tracing.spans import Event, Span
@@ -35,13 +36,14 @@ def _facts(node: Node) -> Iterator[Piece]:
     yield f" {duration(span.seconds):>8}  "
     outcome = "running" if node.is_running else span.outcome
     yield f"{outcome:<11}" if outcome == "interrupted" else f"{outcome:<8}", OUTCOME_STYLES.get(outcome, "")
-    if span.usage and (span.usage.context or span.usage.output):
-        yield f" {quantity(span.usage.context):>6} in {quantity(span.usage.output):>5} out ", "dim"
-        yield " unpriced" if span.cost is None else f" {dollars(span.cost)}" if span.cost else ""
+    spending = Spending.of_span(span)
+    if span.usage and spending.tokens:
+        yield f" {quantity(span.usage.context):>6} in {spending.tokens_text(span.usage.output):>5} out ", "dim"
+        yield f" {spending.cost_text()}" if spending.cost or spending.cost_is_lower_bound else ""
         if attr.UNATTRIBUTED in span.attributes:
             yield " (compaction, titles)", "dim"
-        elif attr.TOTAL_UNPRICED in span.attributes:
-            yield " + unpriced calls", "dim"
+    elif spending.is_unknown:
+        yield " tokens and cost unknown", "dim"
 
 
 def _event(event: Event) -> str:

@@ -20,6 +20,7 @@ from hooktrace.store.database import Database
 from hooktrace.system import clients
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.fold import apply
+from hooktrace.tracing.models import price_open_calls
 from hooktrace.tracing.spans import SECOND, Span
 from hooktrace.tracing.state import NEVER, Fold
 
@@ -143,6 +144,7 @@ class Tracker:
                 self.apply(seen.ClientGone(started.at, "", False, attached.client, cause))
 
     def take_change(self) -> tuple[Change, list[Span]]:
+        price_open_calls(self.fold)
         spans = changes.unseen(self._db, self.saved.key, self.fold.spans)
         encoded = {
             agent: msgpack.encode(cursor) for agent, cursor in self._cursors.items() if cursor.offset or cursor.copying

@@ -4,18 +4,24 @@ import sys
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from importlib.metadata import version
 
 from genai_prices import types
 from genai_prices.data_snapshot import get_snapshot
 from msgspec import Raw, msgpack
 
-from hooktrace.pricing.price_list import NO_PROVIDER, OPEN_WEIGHTS, SUFFIX, Listing, Period, PriceList, Provider, Rates
+from hooktrace.pricing.price_list import (
+    NO_PROVIDER,
+    OPEN_WEIGHTS,
+    SUFFIX,
+    Listing,
+    Period,
+    PriceList,
+    Provider,
+    Rates,
+    current_version,
+)
+from hooktrace.pricing.unlisted import FAST_MULTIPLES, PRICED_LIKE
 from hooktrace.tracing.spans import SECOND
-
-# What Claude Code charges where genai-prices has nothing. The conformance suite holds these to the client.
-FAST_MULTIPLES = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
-PRICED_LIKE = {"claude-mythos-5": "claude-fable-5", "claude-mythos-5-1": "claude-fable-5-1"}
 
 NOW = datetime.now(UTC)
 
@@ -111,7 +117,7 @@ def price_list() -> PriceList:
             listings[NO_PROVIDER] |= {name: one for name, one in listings[key].items() if pattern.is_match(name)}
     aliases = {name: key for key, provider in providers.items() for name in _names(provider.provider_match)}
     return PriceList(
-        version("genai-prices"),
+        current_version(),
         aliases | {key: key for key in providers},
         {key: _encode(one) for key, one in listings.items()},
     )

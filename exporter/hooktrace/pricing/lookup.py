@@ -9,7 +9,7 @@ from contextlib import suppress
 from msgspec import DecodeError, msgpack
 
 from hooktrace.home import Home, write_atomically
-from hooktrace.pricing.price_list import PriceList
+from hooktrace.pricing.price_list import PriceList, current_version
 
 COMMAND = (sys.executable, "-P", "-m", "hooktrace.pricing.dump")
 TIMEOUT = 30
@@ -28,12 +28,10 @@ class Lookup:
         """A better list than the last one, if there is any. May take seconds, so call it outside a transaction."""
         if self.is_current or time.monotonic() < self._next_try:
             return None
-        from importlib.metadata import PackageNotFoundError, version
-
         found = self._cached()
         # The package is missing for a moment while it is upgraded.
-        with suppress(PackageNotFoundError):
-            self.is_current = found is not None and found.version == version("genai-prices")
+        with suppress(ModuleNotFoundError):
+            self.is_current = found is not None and found.version == current_version()
         if self.is_current:
             return found
         for pause in (0, *(() if found or self._next_try else FIRST_PAUSES)):

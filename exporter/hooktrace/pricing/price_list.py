@@ -4,6 +4,7 @@ import re
 
 from msgspec import Raw, Struct, msgpack
 
+from hooktrace import __version__
 from hooktrace.tracing.spans import DAY
 from hooktrace.tracing.usage import Usage
 
@@ -12,6 +13,12 @@ SUFFIX = re.compile(r"([-@]20\d{6}|-20\d\d-\d\d-\d\d|-v\d+(:\d+)?|[-@](latest|de
 # A size, as in gpt-oss-20b, marks open weights. Anyone can run those, so only a host's name says what they cost.
 OPEN_WEIGHTS = re.compile(r"\db\b")
 NO_PROVIDER = ""
+
+
+def current_version() -> str:
+    from importlib.metadata import version
+
+    return f"hooktrace {__version__}, genai-prices {version('genai-prices')}"
 
 
 class Rates(Struct, frozen=True, array_like=True):
@@ -85,7 +92,7 @@ class Provider(Struct, array_like=True):
 
 class PriceList(Struct):
     version: str = ""
-    """Of genai-prices."""
+    """The `current_version` that made it."""
     aliases: dict[str, str] = {}
     """The provider that a prefix such as `gemini/` stands for."""
     providers: dict[str, Raw] = {}

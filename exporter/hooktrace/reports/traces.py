@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec import to_builtins
-from msgspec.structs import asdict
 
+from hooktrace.reports.spending import described
 from hooktrace.reports.units import iso_time
 from hooktrace.store import sessions
 from hooktrace.store.database import Database, transaction
@@ -53,7 +53,7 @@ def _unfinished(db: Database, summary: Summary, now: int) -> list[tuple[Span, bo
 
 
 def describe_session(summary: Summary) -> dict[str, Any]:
-    fields = asdict(summary)
+    fields = described(summary)
     del fields["key"], fields["id"]
     return (
         {"session_id": summary.id, "trace_id": trace_id(summary.id)}

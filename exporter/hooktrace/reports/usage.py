@@ -29,6 +29,8 @@ class Totals(Struct):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost_usd: float = 0
+    usage_gaps: int = 0
+    cost_gaps: int = 0
 
 
 def _sums(kinds: tuple[str, ...]) -> str:

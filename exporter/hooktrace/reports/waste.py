@@ -34,6 +34,8 @@ class Waste(Struct):
     """Of the period's turn time, or for cache rebuilds of its cost."""
     summary: str
     remedy: str
+    cost_is_lower_bound: bool = False
+    """Some of the calls are unpriced."""
 
 
 def find(db: Database, period: Period, total: Totals) -> list[Waste]:
@@ -61,11 +63,12 @@ def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
 
 
 def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for cause, count, tokens, cost in _sums(db, "cache_miss", period, "model_calls", "cache_write_tokens", "cost_usd"):
+    columns = ("model_calls", "cache_write_tokens", "cost_usd", "unpriced_calls")
+    for cause, count, tokens, cost, unpriced in _sums(db, "cache_miss", period, *columns):
         if tokens:
             summary = f"The cache was rebuilt {'once' if count == 1 else f'{count:,} times'}: {cause.replace('_', ' ')}"
-            remedy = CACHE_REMEDIES.get(cause, OTHER_CACHE_REMEDY)
-            yield Waste("cache_rebuilds", cause, count, 0, tokens, cost, _share(cost, total.cost_usd), summary, remedy)
+            remedy, share = CACHE_REMEDIES.get(cause, OTHER_CACHE_REMEDY), _share(cost, total.cost_usd)
+            yield Waste("cache_rebuilds", cause, count, 0, tokens, cost, share, summary, remedy, bool(unpriced))
 
 
 def _failing_tools(db: Database, period: Period, total: Totals) -> Iterator[Waste]:

@@ -26,7 +26,9 @@ CREATE TABLE sessions (
     output_tokens INTEGER NOT NULL DEFAULT 0,
     cache_read_tokens INTEGER NOT NULL DEFAULT 0,
     cache_write_tokens INTEGER NOT NULL DEFAULT 0,
-    cost_usd REAL NOT NULL DEFAULT 0
+    cost_usd REAL NOT NULL DEFAULT 0,
+    usage_gaps INTEGER NOT NULL DEFAULT 0,
+    cost_gaps INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sessions_by_end ON sessions (end);
 CREATE INDEX sessions_watched ON sessions (key) WHERE watched;

@@ -35,6 +35,8 @@ class Summary(Struct):
     cache_read_tokens: int
     cache_write_tokens: int
     cost_usd: float
+    usage_gaps: int
+    cost_gaps: int
 
 
 def _select(db: Database, clauses: str, parameters: tuple[object, ...] | dict[str, object] = ()) -> list[Summary]:

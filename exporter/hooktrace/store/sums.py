@@ -41,6 +41,10 @@ class Sums(Struct, gc=False):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost_usd: float = 0
+    usage_gaps: int = 0
+    """Spans that make the tokens a lower bound."""
+    cost_gaps: int = 0
+    """Those, and the others that make the cost one."""
     turns: int = 0
     failed_turns: int = 0
     turn_seconds: float = 0
@@ -58,6 +62,7 @@ class Work(Sums, gc=False):
 OF_SESSIONS = (
     *("turns", "failed_turns", "model_calls", "unpriced_calls", "tool_calls"),
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd"),
+    *("usage_gaps", "cost_gaps"),
 )
 """The sums that the `sessions` table repeats."""
 
@@ -122,14 +127,24 @@ def add_up(spans: Iterable[Span]) -> Added:
     added = Added(defaultdict(Work), defaultdict(Sums), [])
     work, named = added.work, added.named
     for span in spans:
-        if adder := _ADDERS.get(span.kind):
+        adder, lacks_usage = _ADDERS.get(span.kind), attr.USAGE_MISSING in span.attributes
+        if adder or lacks_usage:
             slot = span.end // SLOT
             groups: list[Sums] = [work[slot, span.origin.branch, span.agent]]
-            for topic, value in _TOPICS[span.kind]:
+            for topic, value in _TOPICS.get(span.kind, ()):
                 if name := value(span):
                     groups.append(named[topic, name, slot])
-            adder(span, groups, slot, added)
+            if adder:
+                adder(span, groups, slot, added)
+            if lacks_usage:
+                _add_gap(groups, in_usage=True)
     return added
+
+
+def _add_gap(groups: list[Sums], in_usage: bool) -> None:
+    for sums in groups:
+        sums.usage_gaps += in_usage
+        sums.cost_gaps += 1
 
 
 def _add_model(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
@@ -146,10 +161,13 @@ def _add_model(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
             sums.unpriced_calls += 1
         else:
             sums.cost_usd += cost
+    if cost is None or attr.COST_LOWER_BOUND in attributes:
+        _add_gap(groups, attr.USAGE_LOWER_BOUND in attributes)
     if attr.MISS_CAUSE in attributes:
         miss = added.named["cache_miss", attributes[attr.MISS_CAUSE], slot]
         miss.model_calls += 1
-        miss.cache_write_tokens += int(number(attributes, attr.MISS_TOKENS))
+        miss.unpriced_calls += cost is None
+        miss.cache_write_tokens += min(usage.cache_write, int(number(attributes, attr.MISS_TOKENS)))
         miss.cost_usd += number(attributes, attr.MISS_COST)
 
 

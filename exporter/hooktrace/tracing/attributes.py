@@ -49,7 +49,7 @@ TOTAL_INPUT = _span("hooktrace.total.input_tokens", _PARENTS, "Input below it, c
 TOTAL_OUTPUT = _span("hooktrace.total.output_tokens", _PARENTS, "Output below it.")
 TOTAL_CACHE_READ = _span("hooktrace.total.cache_read_tokens", _PARENTS, "Cache reads below it.")
 TOTAL_CACHE_WRITE = _span("hooktrace.total.cache_write_tokens", _PARENTS, "Cache writes below it.")
-TOTAL_COST = _span("hooktrace.total.cost_usd", _PARENTS, "Cost of the priced calls below it.")
+TOTAL_COST = _span("hooktrace.total.cost_usd", _PARENTS, "Cost of the priced calls below it. Absent if unknown.")
 TOTAL_MODEL_CALLS = _span("hooktrace.total.model_calls", _PARENTS, "Responses below it.")
 TOTAL_TOOL_CALLS = _span("hooktrace.total.tool_calls", _PARENTS, "Tool calls below it.")
 TOTAL_UNPRICED = _span("hooktrace.total.unpriced_calls", _PARENTS, "Calls below it that have no known price.")
@@ -91,6 +91,9 @@ COST = _span("hooktrace.cost.usd", "model", "Cost in US dollars.")
 UNPRICED = _span("hooktrace.cost.unpriced", "model", "Stands in place of the cost where no price is known.")
 USAGE_LOWER_BOUND = _span(
     "hooktrace.usage.lower_bound", f"model {_PARENTS}", "Its token counts, or its totals, are known to be incomplete."
+)
+USAGE_MISSING = _span(
+    "hooktrace.usage.missing", "session resume turn", "What is in no model span: `no_transcript` or `compaction`."
 )
 COST_LOWER_BOUND = _span("hooktrace.cost.lower_bound", f"model {_PARENTS}", "Its cost, or total, may be too low.")
 UNATTRIBUTED = _span("hooktrace.unattributed", "model", "Usage that only the client's totals show.")

@@ -57,12 +57,13 @@ def attributes(session: str, span: Span, captured: Container[str] = CONTENT_ATTR
         result[attr.OPERATION] = "chat"
         result[attr.PROVIDER] = "anthropic"
         result[attr.REQUEST_MODEL] = result[attr.RESPONSE_MODEL] = span.subject
-    elif usage:
+    elif usage and (usage.context or usage.output or attr.USAGE_LOWER_BOUND not in span.attributes):
         result[attr.TOTAL_INPUT] = usage.context
         result[attr.TOTAL_OUTPUT] = usage.output
         result[attr.TOTAL_CACHE_READ] = usage.cache_read
         result[attr.TOTAL_CACHE_WRITE] = usage.cache_write
-        result[attr.TOTAL_COST] = span.cost or 0.0
+        if span.cost or attr.TOTAL_UNPRICED not in span.attributes:
+            result[attr.TOTAL_COST] = span.cost or 0.0
     if span.kind == "tool":
         result[attr.OPERATION] = "execute_tool"
         result[attr.TOOL_NAME] = span.subject

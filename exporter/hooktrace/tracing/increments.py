@@ -30,6 +30,8 @@ def working_seconds(tool: Span) -> float:
 
 def increments(span: Span) -> Iterator[Count]:
     exemplar, attributes = (span.trace, span.id, span.end), span.attributes
+    if cause := attributes.get(attr.USAGE_MISSING):
+        yield Count(metrics.LOWER_BOUNDS.name, (str(cause),))
     match span.kind:
         case "session" | "resume" if attr.CONTINUES not in attributes:
             is_resume = span.kind == "resume" or attr.RESUMED in attributes
@@ -65,6 +67,10 @@ def _of_model(span: Span) -> Iterator[Count]:
     else:
         yield Count(metrics.COST.name, (model, span.origin.project or "unknown"), span.cost)
         yield Count(metrics.AGENT_COST.name, (agent,), span.cost)
+    if attr.USAGE_LOWER_BOUND in attributes:
+        yield Count(metrics.LOWER_BOUNDS.name, ("partial_response",))
+    elif attr.COST_LOWER_BOUND in attributes:
+        yield Count(metrics.LOWER_BOUNDS.name, ("unknown_endpoint",))
     exemplar = (span.trace, span.id, span.end)
     if attr.RESPONSE_ID in attributes:
         yield Count(metrics.MODEL_TIME.name, (model,), span.seconds, exemplar)

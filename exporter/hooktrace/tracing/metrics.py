@@ -96,6 +96,11 @@ COST = _counter("cost_usd", "Cost at API list prices, in US dollars.", "model", 
 AGENT_TOKENS = _counter("agent_tokens", "Tokens of all types, by subagent type or main.", "agent")
 AGENT_COST = _counter("agent_cost_usd", "Cost in US dollars, by subagent type or main.", "agent")
 UNPRICED = _counter("unpriced_calls", "Model calls with no known price, which no cost includes.", "model")
+LOWER_BOUNDS = _counter(
+    "lower_bounds",
+    "Times that tokens or cost were too low: a partial_response, no_transcript, a compaction or an unknown_endpoint.",
+    "reason",
+)
 MISS_TOKENS = _counter("cache_miss_tokens", "Tokens written to the prompt cache again.", "cause")
 MISS_COST = _counter("cache_miss_cost_usd", "What those tokens cost beyond a cache read, in US dollars.", "cause")
 TIME = _counter("time_seconds", "Turn time. The phases are exclusive and add up to it.", "phase", known=PHASES)

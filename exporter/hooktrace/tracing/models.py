@@ -79,13 +79,33 @@ def finish_call(fold: Fold, conversation: Conversation) -> None:
     if call.end > conversation.ready_at:
         conversation.ready_at = call.end
     runs.spend(session, response.agent, MODEL, call.start, call.end)
+    terms = _terms(session, response)
+    own, *advice = _spans(fold, call, terms)
+    if 0 < session.rate_limited_at <= call.start:
+        session.rate_limited_at, session.limit, own.attributes[attr.AFTER_RATE_LIMIT] = 0, None, True
+    emit(fold, own, response.agent)
+    _account(session, response.requested or response.model, own).terms = terms
+    for span in advice:
+        emit(fold, span, response.agent)
+        _account(session, span.subject, span)
+
+
+def price_open_calls(fold: Fold) -> None:
+    """Call before the state is saved."""
+    for conversation in fold.session.conversations.values():
+        if call := conversation.call:
+            spans = _spans(fold, call, _terms(fold.session, call.response))
+            call.costs = {span.id: fold.rules.price(span) for span in spans}
+
+
+def _spans(fold: Fold, call: ModelCall, terms: Attributes | None) -> list[Span]:
+    """The response's own span, and one for each advisor. They have no cost yet."""
+    session, response = fold.session, call.response
     attributes: Attributes = {attr.RESPONSE_ID: response.id}
     if response.request_id:
         attributes[attr.REQUEST_ID] = response.request_id
     if response.stop_reason:
         attributes[attr.STOP_REASON] = response.stop_reason
-    if 0 < session.rate_limited_at <= call.start:
-        session.rate_limited_at, session.limit, attributes[attr.AFTER_RATE_LIMIT] = 0, None, True
     if window := (0 if response.agent else session.context_window) or fold.rules.context_window(response.model):
         attributes[attr.CONTEXT_WINDOW] = window
     if response.cache_miss:
@@ -93,17 +113,15 @@ def finish_call(fold: Fold, conversation: Conversation) -> None:
         attributes[attr.MISS_CAUSE], attributes[attr.MISS_TOKENS] = cause, min(tokens, response.usage.cache_write)
     if response.is_partial:
         attributes[attr.USAGE_LOWER_BOUND] = True
-    if terms := _terms(session, response):
+    if terms:
         attributes |= terms
-    span = new_span(session, call, response.id, response.model, response.usage, attributes)
-    emit(fold, span, response.agent)
-    _account(session, response.requested or response.model, span).terms = terms
+    spans = [new_span(session, call, response.id, response.model, response.usage, attributes)]
     for number, (model, usage) in enumerate(response.advisors or ()):
         # An advisor runs where the call does, but not at its speed.
         where = {name: value for name, value in (terms or {}).items() if name != attr.SPEED}
-        span = new_span(session, call, f"{response.id}/advisor/{number}", model, usage, {attr.ADVISOR: True} | where)
-        emit(fold, span, response.agent)
-        _account(session, model, span)
+        key = f"{response.id}/advisor/{number}"
+        spans.append(new_span(session, call, key, model, usage, {attr.ADVISOR: True} | where))
+    return spans
 
 
 def _terms(session: Session, response: Responded) -> Attributes | None:
@@ -151,18 +169,7 @@ def new_span(session: Session, call: ModelCall, key: str, model: str, usage: Usa
 
 def emit(fold: Fold, span: Span, agent: str) -> None:
     """Prices the span, and adds it to the totals of those above it."""
-    assert span.usage
     set_cost(span, fold.rules.price(span))
-    attributes = span.attributes
     for open_span in fold.open_ancestors(agent, span.parent):
-        open_span.usage.add(span.usage)
-        open_span.model_calls += attr.RESPONSE_ID in attributes
-        if span.cost is None:
-            open_span.unpriced_calls += 1
-        else:
-            open_span.cost += span.cost
-        if attr.USAGE_LOWER_BOUND in attributes:
-            open_span.usage_is_lower_bound = True
-        if attr.COST_LOWER_BOUND in attributes:
-            open_span.cost_is_lower_bound = True
+        open_span.add_model_span(span)
     fold.emit(span, agent)

@@ -47,7 +47,10 @@ def activity(session: Session) -> Activity | None:
 
 def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
     """The spans that closing the session now would add, each with whether it is still running."""
-    fold = Fold(deepcopy(session), Rules())
+    calls = [conversation.call for conversation in session.conversations.values() if conversation.call]
+    costs = {span_id: cost for call in calls for span_id, cost in call.costs.items()}
+    # The client's totals cannot be priced here. Their span is stored within seconds.
+    fold = Fold(replace(deepcopy(session), reported={}), Rules(price=lambda span: costs.get(span.id)))
     if session.clients:
         fold.session.last = max(now, session.last)
     sessions.close(fold, "orphaned", "orphaned" if session.clients else "ok")
@@ -55,6 +58,4 @@ def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
 
 
 def _as_running(span: Span) -> Span:
-    # Only the daemon looks prices up, so here a model call has no cost yet.
-    cost = 0.0 if span.kind == "model" else span.cost
-    return replace(span, cost=cost, outcome="ok" if span.outcome == "orphaned" else span.outcome)
+    return replace(span, outcome="ok") if span.outcome == "orphaned" else span

@@ -23,14 +23,19 @@ def reported(fold: Fold, seen: Reported) -> None:
 def emit(fold: Fold, process: Process, at: int) -> None:
     session = fold.session
     totals, costs, session.reported, session.reported_costs = session.reported, session.reported_costs, {}, {}
+    # A fork's first totals include its parent's, and nothing says how much that is.
+    is_baseline = session.inherits and not session.has_baseline
+    compaction = session.last_compaction
+    # A fork's transcript can open with its parent's compaction, which is no usage of its own.
+    if compaction and compaction.end >= process.start and (compaction.in_hook if is_baseline else not totals):
+        process.miss_usage("compaction")
     if totals:
         _account_under_requested_names(session, totals)
     for name, total in totals.items():
         billed = models.billed(session, name)
         rest = total.beyond(session.accounted[name])
         session.accounted[name].add(rest)
-        # A fork's first totals include its parent's, and nothing says how much that is.
-        if rest != Usage() and (session.has_baseline or not session.inherits):
+        if rest != Usage() and not is_baseline:
             call = ModelCall(Responded(at, "", False, "", name, rest), process.trace, process.id, "", at, at)
             span = models.new_span(session, call, f"remainder/{process.id}/{name}", billed.model, rest, {})
             span.attributes = _attributes(fold, span, name, billed, costs.get(name, inf) - billed.cost)

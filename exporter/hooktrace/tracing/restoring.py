@@ -114,7 +114,4 @@ def _add_totals(open_span: OpenSpan, spans: list[Span]) -> None:
     for span in spans:
         open_span.tool_calls += span.kind == "tool"
         if span.kind == "model" and span.usage:
-            open_span.usage.add(span.usage)
-            open_span.model_calls += attr.RESPONSE_ID in span.attributes
-            open_span.unpriced_calls += span.cost is None
-            open_span.cost += span.cost or 0
+            open_span.add_model_span(span)

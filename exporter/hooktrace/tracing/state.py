@@ -44,6 +44,26 @@ class OpenSpan(Struct, kw_only=True, omit_defaults=True):
     usage_is_lower_bound: bool = False
     cost_is_lower_bound: bool = False
 
+    def add_model_span(self, span: Span) -> None:
+        assert span.usage
+        attributes = span.attributes
+        self.usage.add(span.usage)
+        self.model_calls += attr.RESPONSE_ID in attributes
+        if span.cost is None:
+            self.unpriced_calls += 1
+        else:
+            self.cost += span.cost
+        if attr.USAGE_LOWER_BOUND in attributes:
+            self.usage_is_lower_bound = True
+        if attr.COST_LOWER_BOUND in attributes:
+            self.cost_is_lower_bound = True
+
+    def miss_usage(self, cause: str, above: "OpenSpan | None" = None) -> None:
+        """Tokens were used that no row or total records."""
+        self.attributes[attr.USAGE_MISSING], self.usage_is_lower_bound = cause, True
+        if above:
+            above.usage_is_lower_bound = True
+
     def totals(self) -> Attributes:
         totals: Attributes = {
             attr.TOTAL_MODEL_CALLS: self.model_calls,
@@ -166,6 +186,8 @@ class ModelCall(Struct):
     start: int
     end: int
     due: int = NEVER
+    costs: dict[int, Cost | None] = {}
+    """Of its spans as they stood at the last save, by id. Commands that show an open session have no prices."""
 
 
 class Conversation(Struct, omit_defaults=True):

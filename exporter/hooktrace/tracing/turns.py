@@ -118,12 +118,22 @@ def close(fold: Fold, turn: Run) -> None:
     finish(fold, turn, turn.last, "interrupted")
 
 
+def _has_no_transcript(fold: Fold, turn: Run) -> bool:
+    """As with --no-session-persistence, which can also resume a session that has one."""
+    if turn.model_calls or turn.in_transcript:
+        return False
+    was_answered = turn.tool_calls or (turn.phase == "ended_by_hook" and turn.outcome == "ok")
+    return bool(was_answered and turn.in_hook) or not fold.session.has_transcript
+
+
 def finish(fold: Fold, turn: Run, at: int, if_cut_short: Outcome) -> None:
     """Emits a turn and all that is open inside it. One that has not ended by itself ends `at`."""
     session = fold.session
     runs.cut_off(session, turn, at, if_cut_short)
     models.finish_call(fold, session.conversation(""))
     tools.finish_all(fold, "", turn.end, turn.outcome)
+    if _has_no_transcript(fold, turn):
+        turn.miss_usage("no_transcript", session.open_process)
     compactions.finish_ended(fold)
     session.compactions.clear()
     attributes: Attributes = {attr.PROMPT_ID: turn.prompt_id} if turn.prompt_id else {}

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from hooktrace.errors import HooktraceError
 from hooktrace.reports import report, traces
 from hooktrace.reports.period import Period
+from hooktrace.reports.spending import described
 from hooktrace.store import sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
@@ -85,7 +86,8 @@ def usage_report(db: Database, query: Query) -> Data:
     rows = result.rows if by == "day" else result.rows[:LARGEST_GROUPS]
     ids = [row.key for row in rows] if by == "session" else []
     return asdict(result) | {
-        "rows": rows,
+        "rows": list(map(described, rows)),
+        "total": described(result.total),
         "groups": len(result.rows),
         "groupings": list(GROUPINGS),
         "topics": GROUPINGS[by],

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from hooktrace.reports import traces
+from hooktrace.reports.spending import Spending
 from hooktrace.reports.traces import Node
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.conventions import NOTABLE_EVENTS
@@ -23,8 +24,9 @@ class Row(Struct, array_like=True, gc=False):
     """Milliseconds after the session's start, like the times of the marks."""
     length: int
     tokens: int
-    cost: float | None
-    """None where the model has no known price."""
+    cost: float
+    doubts: str
+    """A letter each where it has `u`npriced calls, and where its `t`okens or its `c`ost are a lower bound."""
     note: str
     marks: list[tuple[str, int]]
 
@@ -39,13 +41,20 @@ def rows(nodes: list[Node], origin: int) -> list[Row]:
             "running" if is_running else span.outcome,
             (span.start - origin) // MILLISECOND,
             (span.end - span.start) // MILLISECOND,
-            span.usage.context + span.usage.output if span.usage else 0,
-            span.cost and round(span.cost, 6) if span.kind == "model" or span.cost else 0,
+            *_spending(span),
             _note(span),
             [(one.name, (one.at - origin) // MILLISECOND) for one in span.events or () if one.name in NOTABLE_EVENTS],
         )
         for span, is_running, lineage in nodes
     ]
+
+
+def _spending(span: Span) -> tuple[int, float, str]:
+    if not span.usage:
+        return 0, 0, ""
+    of = Spending.of_span(span)
+    doubts = "u" * of.has_unpriced + "t" * of.usage_is_lower_bound + "c" * of.cost_is_lower_bound
+    return of.tokens, round(of.cost, 6), doubts
 
 
 def _note(span: Span) -> str:

@@ -6,15 +6,16 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from hooktrace.cli import options
 from hooktrace.cli.terminal import Piece, print_json, print_lines, say, table
 from hooktrace.home import Home
 from hooktrace.reports.period import Period
 from hooktrace.reports.report import Report, build
+from hooktrace.reports.spending import Spending, described
 from hooktrace.reports.text import printable
-from hooktrace.reports.units import counted, dollars, duration, quantity
+from hooktrace.reports.units import counted, duration, quantity
 from hooktrace.reports.usage import Totals
 from hooktrace.store import database
 from hooktrace.tracing.dimensions import GROUPINGS
@@ -30,11 +31,11 @@ COLUMNS: list[tuple[str, str, Callable[[Totals], str]]] = [
     ("", "Time", lambda row: duration(row.seconds)),
     ("tool", "Tools", lambda row: f"{row.tool_calls:,}"),
     ("tool", "Errors", lambda row: f"{row.failed_tool_calls:,}"),
-    ("model", "Input", lambda row: quantity(row.input_tokens)),
-    ("model", "Output", lambda row: quantity(row.output_tokens)),
-    ("model", "Cache read", lambda row: quantity(row.cache_read_tokens)),
-    ("model", "Cache write", lambda row: quantity(row.cache_write_tokens)),
-    ("model", "Cost", lambda row: dollars(row.cost_usd) + "+" * bool(row.unpriced_calls)),
+    ("model", "Input", lambda row: Spending.of_sums(row).tokens_text(row.input_tokens)),
+    ("model", "Output", lambda row: Spending.of_sums(row).tokens_text(row.output_tokens)),
+    ("model", "Cache read", lambda row: Spending.of_sums(row).tokens_text(row.cache_read_tokens)),
+    ("model", "Cache write", lambda row: Spending.of_sums(row).tokens_text(row.cache_write_tokens)),
+    ("model", "Cost", lambda row: Spending.of_sums(row).cost_text()),
 ]
 
 
@@ -52,7 +53,7 @@ def run(arguments: Namespace) -> None:
     with closing(database.connect_to_read(Home.from_environment())) as db:
         result = build(db, arguments.by, period)
     if arguments.json:
-        print_json(result)
+        print_json(asdict(result) | {"rows": list(map(described, result.rows)), "total": described(result.total)})
     elif arguments.csv:
         _print_csv(result)
     elif not result.rows:
@@ -63,11 +64,12 @@ def run(arguments: Namespace) -> None:
 
 def _print_csv(result: Report) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([result.by, *Totals.__struct_fields__[1:]])
+    writer.writerow([result.by, *list(described(result.total))[1:]])
     for row in result.rows:
         # A spreadsheet would run a name that starts like a formula.
         key = "'" * row.key.startswith(("=", "+", "-", "@")) + printable(row.key)
-        writer.writerow([key, *(round(value, 6) for value in astuple(row)[1:])])
+        figures = list(described(row).values())[1:]
+        writer.writerow([key, *("" if value is None else round(value, 6) for value in figures)])
 
 
 def _figures(result: Report) -> Lines:
@@ -79,9 +81,14 @@ def _figures(result: Report) -> Lines:
         [("Total", "bold"), *((time if heading == "Time" else text(result.total), "bold") for heading, text in columns)]
     )
     yield from table([result.by.capitalize(), *(f">{heading}" for heading, _ in columns)], rows)
-    if result.total.unpriced_calls:
-        unpriced = counted(result.total.unpriced_calls, "call")
+    total = result.total
+    if total.unpriced_calls:
+        unpriced = counted(total.unpriced_calls, "call")
         yield [(f"+ leaves out {unpriced} of models with no known price. Add them under [prices].", "dim")]
+    if total.usage_gaps:
+        yield [("+ is a lower bound: Claude Code did not record all the tokens that it used.", "dim")]
+    elif total.cost_gaps > total.unpriced_calls:
+        yield [("+ is a lower bound: some calls may have run at Bedrock's higher, regional rate.", "dim")]
 
 
 def _heading(text: str) -> Lines:
@@ -103,7 +110,9 @@ def _waste(result: Report) -> Lines:
     if result.waste:
         yield from _heading("Waste, largest first")
     for waste in result.waste[:WASTE_SHOWN]:
-        amount, whole = (dollars(waste.cost_usd), "cost") if waste.tokens else (duration(waste.seconds), "time")
+        is_bound = waste.cost_is_lower_bound
+        cost = Spending(waste.tokens, waste.cost_usd, is_bound, False, is_bound).cost_text()
+        amount, whole = (cost, "cost") if waste.tokens else (duration(waste.seconds), "time")
         yield [(f"  {amount:>9}  ", "yellow"), waste.summary, (f" ({waste.share:.1%} of the {whole})", "dim")]
         yield [(f"{'':13}{waste.remedy}", "dim")]
     if len(result.waste) > WASTE_SHOWN:

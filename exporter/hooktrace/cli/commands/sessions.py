@@ -9,7 +9,8 @@ from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, print_json, print_line
 from hooktrace.home import Home
 from hooktrace.reports import traces
 from hooktrace.reports.period import Period
-from hooktrace.reports.units import dollars, duration, local_time, quantity
+from hooktrace.reports.spending import Spending
+from hooktrace.reports.units import duration, local_time
 from hooktrace.store import database
 from hooktrace.store import sessions as stored
 from hooktrace.store.sessions import Summary
@@ -55,7 +56,7 @@ def run(arguments: Namespace) -> None:
 
 def _row(summary: Summary) -> list[Piece]:
     state = summary.activity.state if summary.activity else summary.outcome
-    tokens = summary.input_tokens + summary.output_tokens + summary.cache_read_tokens + summary.cache_write_tokens
+    spending = Spending.of_sums(summary)
     return [
         summary.id[:8],
         local_time(summary.start),
@@ -65,6 +66,6 @@ def _row(summary: Summary) -> list[Piece]:
         str(summary.turns),
         (str(summary.failed_turns), "red" if summary.failed_turns else "dim"),
         str(summary.tool_calls),
-        quantity(tokens),
-        dollars(summary.cost_usd) + "+" * bool(summary.unpriced_calls),
+        spending.tokens_text(),
+        spending.cost_text(),
     ]

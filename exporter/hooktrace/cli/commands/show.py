@@ -9,7 +9,8 @@ from hooktrace.cli import options, tree
 from hooktrace.cli.terminal import print_json, print_lines, say
 from hooktrace.home import Home
 from hooktrace.reports import traces
-from hooktrace.reports.units import counted, dollars, local_time
+from hooktrace.reports.spending import Spending
+from hooktrace.reports.units import counted, local_time
 from hooktrace.store import database
 from hooktrace.store import sessions as stored
 from hooktrace.store.database import Database
@@ -35,6 +36,9 @@ def run(arguments: Namespace) -> None:
 
 def print_trace(db: Database, summary: Summary) -> None:
     place = summary.project + f" ({summary.branch})" * bool(summary.branch)
-    facts = [place, local_time(summary.start), counted(summary.turns, "turn"), dollars(summary.cost_usd)]
+    nodes = traces.tree(db, summary, time.time_ns())
+    spending = Spending.of_trace([node.span for node in nodes])
+    cost = "cost unknown" if spending.is_unknown else spending.cost_text()
+    facts = [place, local_time(summary.start), counted(summary.turns, "turn"), cost]
     say((summary.id, "bold"), "  ", " · ".join(filter(None, facts)))
-    print_lines(tree.lines(traces.tree(db, summary, time.time_ns()), shutil.get_terminal_size((110, 24)).columns))
+    print_lines(tree.lines(nodes, shutil.get_terminal_size((110, 24)).columns))

@@ -16,5 +16,6 @@ MIGRATIONS: dict[str, Callable[[Database], None]] = {
         format_2.record_delivery_by_route,
         format_2.name_the_labels_of_series,
         quarantine.add_quarantine,
+        format_2.count_gaps_in_sessions,
     )
 }

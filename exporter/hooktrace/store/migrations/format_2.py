@@ -97,6 +97,11 @@ def record_delivery_by_route(db: Database) -> None:
     )
 
 
+def count_gaps_in_sessions(db: Database) -> None:
+    for column in ("usage_gaps", "cost_gaps"):
+        db.execute(f"ALTER TABLE sessions ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
+
+
 def name_the_labels_of_series(db: Database) -> None:
     now, old = time.time_ns(), db.execute("SELECT metric, labels, sample FROM series").fetchall()
     run_script(

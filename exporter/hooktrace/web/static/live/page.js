@@ -3,7 +3,7 @@
 import { doing, statePill, toneOf } from "../shared/activity.js";
 import { changeDetector, h, keepingFocus, set, setText, show } from "../shared/dom.js";
 import { now, onFeed } from "../shared/feed.js";
-import { costOf, counted, quantity, stopwatch, tokensOf } from "../shared/format.js";
+import { counted, spendingOf, stopwatch } from "../shared/format.js";
 import { link, sessionLink } from "../shared/route.js";
 import { projectOf, sessionTable } from "../shared/session-table.js";
 import { loading, notice, pageHead } from "../shared/widgets.js";
@@ -25,7 +25,9 @@ class Card {
     setText(this.#timer, stopwatch(now() - activity.since));
     if (!this.#hasChanged(session)) return;
     set(this.element, { href: sessionLink(id), "data-tone": toneOf(activity), "data-state": activity.state });
-    const totals = [counted(session.tool_calls, "tool call"), `${quantity(tokensOf(session))} tokens`, costOf(session)];
+    const { tokens, cost } = spendingOf(session);
+    const spent = tokens === "unknown" ? ["tokens and cost unknown"] : [`${tokens} tokens`, cost];
+    const totals = [counted(session.tool_calls, "tool call"), ...spent];
     show(
       this.element,
       h(".card-head", h("h3", projectOf(session)), h("span.branch", session.branch), statePill(session)),

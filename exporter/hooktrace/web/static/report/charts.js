@@ -1,7 +1,7 @@
 // Bars and columns. Each chart has a table beside it with the same figures, for keyboards and screen readers.
 
 import { h } from "../shared/dom.js";
-import { day, shortDay } from "../shared/format.js";
+import { day, shortDay, spendingOf } from "../shared/format.js";
 import { amount } from "./measures.js";
 
 const GRID_STEPS = 4;
@@ -40,7 +40,7 @@ function tip(measure, at, row) {
   const parts = measure.parts.length > 1 ? measure.parts : [];
   return h(
     ".tip",
-    h("div", h("span", day(at)), h("b", measure.text(amount(measure, row)))),
+    h("div", h("span", day(at)), h("b", spendingOf(row)[measure.key] ?? measure.text(amount(measure, row)))),
     parts.map((part) => h(".soft", h("span", part.label), measure.text(part.of(row)))),
   );
 }

@@ -1,7 +1,7 @@
 // What explains the report's figures: where the time went, the waste and the rate limits.
 
 import { h, withCode } from "../shared/dom.js";
-import { counted, dollars, duration, moment, percent, quantity } from "../shared/format.js";
+import { counted, duration, moment, percent, quantity, spending } from "../shared/format.js";
 import { sessionLink } from "../shared/route.js";
 import { shortened } from "../shared/widgets.js";
 import { stack } from "./charts.js";
@@ -36,8 +36,9 @@ export function timeSpent({ time }) {
   return panel("Where the time went", total && h(".phases", bar, h("ul", phases.map(line))), "No turn has finished.");
 }
 
-function wasteItem({ kind, cost_usd, seconds, share, summary, remedy }) {
-  const [size, whole] = kind === "cache_rebuilds" ? [dollars(cost_usd), "cost"] : [duration(seconds * 1000), "time"];
+function wasteItem({ kind, tokens, cost_usd, cost_is_lower_bound, seconds, share, summary, remedy }) {
+  const { cost } = spending({ tokens, cost: cost_usd, doubts: cost_is_lower_bound ? "uc" : "" });
+  const [size, whole] = kind === "cache_rebuilds" ? [cost, "cost"] : [duration(seconds * 1000), "time"];
   return h(
     "li",
     h(".amount", h("b", size), h("span.soft", `${percent(share)} of ${whole}`)),

@@ -1,7 +1,7 @@
 // The report's figures: the totals, and the groups as a chart and a table.
 
 import { h, show } from "../shared/dom.js";
-import { capitalised, costOf, counted, day, duration, percent, quantity, tokensOf, whole } from "../shared/format.js";
+import { capitalised, counted, day, duration, percent, spendingOf, tokensOf, whole } from "../shared/format.js";
 import { sessionLink } from "../shared/route.js";
 import { choice, figure, shortened, table } from "../shared/widgets.js";
 import { dayChart, legend, measuredBar, noonOf } from "./charts.js";
@@ -14,17 +14,18 @@ const FIGURES = [
   { topic: "tool", key: "calls", heading: "Tool calls", cell: (row) => whole(row.tool_calls) },
   { topic: "tool", heading: "Failed calls", cell: (row) => whole(row.failed_tool_calls) },
   { key: "time", heading: "Time", cell: (row) => duration(row.seconds * 1000) },
-  { topic: "model", key: "tokens", heading: "Tokens", cell: (row) => quantity(tokensOf(row)) },
-  { topic: "model", key: "cost", heading: "Cost", cell: costOf },
+  { topic: "model", key: "tokens", heading: "Tokens", cell: (row) => spendingOf(row).tokens },
+  { topic: "model", key: "cost", heading: "Cost", cell: (row) => spendingOf(row).cost },
 ];
 
 export function totals({ total }) {
   const context = tokensOf(total) - total.output_tokens;
+  const { tokens, cost } = spendingOf(total);
   const unpriced = total.unpriced_calls && `without ${counted(total.unpriced_calls, "unpriced call")}`;
   return h(
     "dl.panel.figures.totals",
-    figure("Cost", costOf(total), unpriced || "at API list prices"),
-    figure("Tokens", quantity(tokensOf(total)), `${percent(total.cache_read_tokens / (context || 1))} of input cached`),
+    figure("Cost", cost, unpriced || (total.cost_is_lower_bound ? "a lower bound" : "at API list prices")),
+    figure("Tokens", tokens, `${percent(total.cache_read_tokens / (context || 1))} of input cached`),
     figure("Time in turns", duration(total.seconds * 1000), counted(total.model_calls, "model call")),
     figure("Turns", whole(total.turns), failures(total.failed_turns)),
     figure("Tool calls", whole(total.tool_calls), failures(total.failed_tool_calls)),

@@ -4,7 +4,7 @@ import { doing, statePill } from "../shared/activity.js";
 import { get, poll } from "../shared/daemon.js";
 import { h, set, setText, show } from "../shared/dom.js";
 import { LIVE_MS, now } from "../shared/feed.js";
-import { costOf, counted, duration, moment, quantity, stopwatch, whole } from "../shared/format.js";
+import { counted, duration, moment, spending, stopwatch, whole } from "../shared/format.js";
 import { link, remember } from "../shared/route.js";
 import { projectOf } from "../shared/session-table.js";
 import { setTitle } from "../shared/title.js";
@@ -21,7 +21,9 @@ const KEYS = [["↑ ↓", "move"], ["← →", "collapse, expand"], ["/", "find"
 /** Counted from the spans, which unlike the session's totals include the work in progress. */
 function heading(session, spans, { timer, length }) {
   const all = (kind) => spans.filter((span) => span.kind === kind);
-  const tokens = all("model").reduce((sum, span) => sum + span.tokens, 0);
+  const total = (key) => all("model").reduce((sum, span) => sum + span[key], 0);
+  const doubts = spans.map((span) => span.doubts).join("");
+  const { tokens, cost } = spending({ tokens: total("tokens"), cost: total("cost"), doubts });
   const facts = [moment(session.start), session.model].filter(Boolean).join(" · ");
   const activity = session.activity && h("span.doing", doing(session.activity), " · ", timer);
   return [
@@ -35,8 +37,8 @@ function heading(session, spans, { timer, length }) {
       figure("Length", length),
       figure("Turns", whole(all("turn").length)),
       figure("Tool calls", whole(all("tool").length)),
-      figure("Tokens", quantity(tokens)),
-      figure("Cost", costOf(session)),
+      figure("Tokens", tokens),
+      figure("Cost", cost),
     ),
   ];
 }

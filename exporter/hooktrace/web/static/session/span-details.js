@@ -2,9 +2,9 @@
 
 import { attempt, get, latestOnly } from "../shared/daemon.js";
 import { h, setText, show, withCode } from "../shared/dom.js";
-import { capitalised, clock, duration, quantity, whole, words } from "../shared/format.js";
+import { capitalised, clock, duration, whole, words } from "../shared/format.js";
 import { figure, pill } from "../shared/widgets.js";
-import { costOfSpan, outcomeTone } from "./span-row.js";
+import { outcomeTone, spentBy } from "./span-row.js";
 import { endOf, isFailure, KINDS } from "./spans.js";
 
 // A held arrow key passes over many spans.
@@ -66,13 +66,14 @@ export class SpanDetails {
     if (!span) return;
     const kind = h("p.kind", h("span.swatch", { "data-tone": span.kind }), KINDS[span.kind]);
     kind.append(pill(outcomeTone(span), span.outcome === "ok" ? "OK" : capitalised(span.outcome)));
+    const { tokens, cost } = spentBy(span);
     show(this.#title, kind, h("h2", span.name));
     show(
       this.#figures,
       figure("Started", clock(span.start)),
       figure("Time", this.#length),
-      span.tokens && figure("Tokens", quantity(span.tokens)),
-      span.cost !== 0 && figure("Cost", costOfSpan(span)),
+      tokens && figure("Tokens", tokens),
+      cost && figure("Cost", cost),
     );
     this.tick();
     const load = async () => {

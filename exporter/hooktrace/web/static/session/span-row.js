@@ -1,7 +1,7 @@
 // The cells of one row of the waterfall.
 
 import { h } from "../shared/dom.js";
-import { clock, dollars, duration, quantity, roundDuration, roundTimeStep, words } from "../shared/format.js";
+import { clock, duration, roundDuration, roundTimeStep, spending, words } from "../shared/format.js";
 import { endOf, isFailure, toneOf } from "./spans.js";
 import { turnScale } from "./timescale.js";
 
@@ -52,14 +52,15 @@ function track(span, wholeSession, isByTurn) {
   );
 }
 
-export const costOfSpan = ({ cost }) => (cost === null ? "unpriced" : cost ? dollars(cost) : "");
+/** Nothing for a span that called no model. */
+export const spentBy = (span) => (span.tokens || span.doubts ? spending(span) : { tokens: "", cost: "" });
 
 export function cells(span, { scale, isByTurn, isCollapsed }) {
   return [
     label(span, isCollapsed),
     track(span, scale, isByTurn),
     h("span.number", duration(endOf(span) - span.start)),
-    h("span.number.soft.spend", span.tokens && quantity(span.tokens)),
-    h("span.number.soft.spend", costOfSpan(span)),
+    h("span.number.soft.spend", spentBy(span).tokens),
+    h("span.number.soft.spend", spentBy(span).cost),
   ];
 }

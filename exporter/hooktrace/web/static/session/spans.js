@@ -28,10 +28,10 @@ export function readSpans(rows, origin) {
   const path = [];
   const spans = [];
   let lastTurn;
-  for (const [id, depth, kind, subject, outcome, offset, length, tokens, cost, note, marks] of rows) {
+  for (const [id, depth, kind, subject, outcome, offset, length, tokens, cost, doubts, note, marks] of rows) {
     const parent = depth ? path[depth - 1] : null;
     const [start, end] = [origin + offset, origin + offset + length];
-    const span = { id, depth, kind, outcome, start, end, tokens, cost, parent, children: 0 };
+    const span = { id, depth, kind, outcome, start, end, tokens, cost, doubts, parent, children: 0 };
     if (kind === "turn") {
       span.number = (lastTurn?.number ?? 0) + 1;
       span.idleBefore = lastTurn ? start - lastTurn.frame.end : 0;

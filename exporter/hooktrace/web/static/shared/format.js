@@ -39,8 +39,21 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 
 export const tokensOf = (sums) =>
   sums.input_tokens + sums.output_tokens + sums.cache_read_tokens + sums.cache_write_tokens;
-/** A `+` says that calls of a model with no known price are left out. */
-export const costOf = (sums) => dollars(sums.cost_usd) + (sums.unpriced_calls ? "+" : "");
+
+/** Unknown is never shown as 0, and a lower bound ends in `+`. The letters of `doubts` are those of waterfall.py. */
+export function spending({ tokens, cost, doubts }) {
+  if (doubts.includes("t") && !tokens) return { tokens: "unknown", cost: "unknown" };
+  return {
+    tokens: quantity(tokens) + (doubts.includes("t") ? "+" : ""),
+    cost: doubts.includes("u") && !cost ? "unpriced" : dollars(cost) + (doubts.includes("c") ? "+" : ""),
+  };
+}
+
+/** Of a session's summary or a report's row. */
+export function spendingOf(sums) {
+  const doubts = [sums.unpriced_calls && "u", sums.usage_is_lower_bound && "t", sums.cost_is_lower_bound && "c"];
+  return spending({ tokens: tokensOf(sums), cost: sums.cost_usd, doubts: doubts.filter(Boolean).join("") });
+}
 
 const dates = (options) => new Intl.DateTimeFormat(undefined, options).format;
 const dayThisYear = dates({ month: "short", day: "numeric" });

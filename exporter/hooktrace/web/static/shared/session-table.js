@@ -2,7 +2,7 @@
 
 import { statePill } from "./activity.js";
 import { h } from "./dom.js";
-import { costOf, duration, moment, quantity, tokensOf, whole } from "./format.js";
+import { duration, moment, spendingOf, whole } from "./format.js";
 import { sessionLink } from "./route.js";
 import { table } from "./widgets.js";
 
@@ -21,8 +21,8 @@ const COLUMNS = [
   { heading: "Length", style: ".number.roomy", cell: (session) => duration(session.seconds * 1000) },
   { heading: "Turns", style: ".number.roomy", cell: (session) => whole(session.turns) },
   { heading: "Tools", style: ".number.wide", cell: (session) => whole(session.tool_calls) },
-  { heading: "Tokens", style: ".number.wide", cell: (session) => quantity(tokensOf(session)) },
-  { heading: "Cost", style: ".number.roomy", cell: costOf },
+  { heading: "Tokens", style: ".number.wide", cell: (session) => spendingOf(session).tokens },
+  { heading: "Cost", style: ".number.roomy", cell: (session) => spendingOf(session).cost },
 ];
 
 export const sessionTable = (label, sessions) => h(".panel", table(label, COLUMNS, sessions));
