@@ -9,11 +9,11 @@ import pytest
 from hooktrace.claude import lines
 from hooktrace.demo.script import Step
 from hooktrace.ingest import tracker
-from hooktrace.store import changes, quarantine
+from hooktrace.store import changes, feed, quarantine
 from tests.support import poisons
 from tests.support.author import Author, hooks_only, rows_only, use
 from tests.support.expectations import whole_traces
-from tests.support.poisons import POISONS, ROW_POISONS, damage
+from tests.support.poisons import BAD_BLOBS, DAMAGE, POISONS, ROW_POISONS, damage
 
 
 @pytest.fixture(autouse=True)
@@ -228,3 +228,27 @@ def test_stray_file_in_the_spool_stops_nothing(pipeline):
     (one.home.spool / os.fsdecode(b"caf\xe9")).write_text("0\0\0\0\0{}\n")
     os.utime(one.home.spool / os.fsdecode(b"caf\xe9"), ns=(one.now, one.now))
     assert (len(one.settle().sessions()), one.metric("dropped_total")) == (1, {"malformed_payload": 1})
+
+
+@pytest.mark.parametrize("blob", BAD_BLOBS)
+def test_every_kind_of_record_can_be_damaged_in_any_way(pipeline, blob):
+    session = Author().start().turn().wait(1).prompt().tool()
+    one = pipeline().catch_up(session.take())
+    assert all(damage(one.db, what, session.session, BAD_BLOBS[blob]) for what in DAMAGE)
+    assert len(one.spans("model")) == 2
+    assert len(feed.after(one.db, 0)) == 7
+    one.restart()
+    (trace,) = whole_traces(one.catch_up(session.wait(20).stop().end()).spans())
+    assert (trace.outcomes("turn"), one.sessions()[0]["output_tokens"]) == (["ok", "ok"], 200)
+    assert [what for what, _ in quarantined(one)] == sorted(DAMAGE)
+
+
+def test_any_damaged_span_has_a_stand_in_that_keeps_its_place(pipeline):
+    one = pipeline().catch_up(busy_session())
+    fields = ("trace_id", "span_id", "parent_span_id", "kind", "outcome", "start_unix_nano", "end_unix_nano")
+    before = [[span[name] for name in fields] for span in one.spans()]
+    for key, body in one.db.execute("SELECT key, body FROM spans").fetchall():
+        one.db.execute("UPDATE spans SET body = x'c1' WHERE key = ?", (key,))
+        assert sorted([span[name] for name in fields] for span in one.spans()) == sorted(before)
+        assert sum("hooktrace.damaged" in span["attributes"] for span in one.spans()) == 1
+        one.db.execute("UPDATE spans SET body = ? WHERE key = ?", (body, key))

@@ -15,6 +15,7 @@ from hooktrace.store.changes import Saved
 from hooktrace.store.database import Database
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing import restoring
+from hooktrace.tracing.spans import Span
 from hooktrace.tracing.state import Attached, Fold, Session
 
 # Keeps a restored session open until a hook names the real client, or for as long as any client that cannot be seen.
@@ -33,7 +34,7 @@ def restore(db: Database, policy: Policy, session_id: str) -> Saved:
         agents = changes.load_cursors(db, stored.key)
         restoring.restore_open(Fold(session, policy.rules), spans, stored.start, agents)
     if stored.watched:
-        since = session.open_process.start if session.open_process else session.last
+        since = _closed_at(spans) or stored.start
         session.live_since, session.clients = since, [Attached(UNKNOWN_CLIENT, since, session.last)]
     # A state that decodes but makes the fold raise still knows these.
     with suppress(Exception):
@@ -41,6 +42,11 @@ def restore(db: Database, policy: Policy, session_id: str) -> Saved:
             session.excluded, session.inherits = saved.session.excluded, saved.session.inherits
             session.clients, session.live_since = saved.session.clients, saved.session.live_since
     return Saved(session, stored.key, stored.revision, stored.transcript)
+
+
+def _closed_at(spans: list[Span]) -> int:
+    """When the last process that has ended did so."""
+    return max((span.end for span in spans if span.kind in restoring.PROCESS_KINDS), default=0)
 
 
 def forget_unknown_client(session: Session) -> None:
@@ -53,7 +59,7 @@ def unfinished_rows(db: Database, policy: Policy, tracker: Tracker) -> list[seen
     session = tracker.session
     spans = sessions.spans(db, tracker.saved.key)
     stored = {span.id for span in spans}
-    closed_at = max((span.end for span in spans if span.kind in restoring.PROCESS_KINDS), default=0)
+    closed_at = _closed_at(spans)
     streams = [_read_again(db, policy, tracker, agent) for agent in tracker.files]
     found = []
     for observation in heapq.merge(*streams, key=attrgetter("at")):

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from msgspec import to_builtins
 
+from hooktrace.faults import Fault
 from hooktrace.reports.spending import described
 from hooktrace.reports.units import iso_time
-from hooktrace.store import sessions
+from hooktrace.store import quarantine, sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
 from hooktrace.tracing import conventions
@@ -48,8 +49,13 @@ def _unfinished(db: Database, summary: Summary, now: int) -> list[tuple[Span, bo
     from hooktrace.store import changes
     from hooktrace.tracing.present import unfinished_spans
 
-    saved = changes.load(db, summary.id)
-    return unfinished_spans(saved.session, now) if saved else []
+    try:
+        saved = changes.load(db, summary.id)
+        return unfinished_spans(saved.session, now) if saved else []
+    except Exception as error:
+        item = f"revision {sessions.revision(db, summary.key)}"
+        quarantine.note(db, Fault.of(error, "saved state", summary.id, item))
+        return []
 
 
 def describe_session(summary: Summary) -> dict[str, Any]:

@@ -35,7 +35,10 @@ def add(db: Database, faults: Iterable[Fault]) -> list[Fault]:
 def note(db: Database, fault: Fault) -> None:
     """For a reader, which goes on even if the store cannot be written just now."""
     with suppress(sqlite3.OperationalError):
-        add(db, [fault])
+        # Asked first, so that meeting it again does not wait for a writer.
+        query = "SELECT 1 FROM quarantine WHERE what = ? AND session_id = ? AND item = ?"
+        if not db.execute(query, fault[:3]).fetchone():
+            add(db, [fault])
 
 
 def decode(

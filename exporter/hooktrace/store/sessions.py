@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct, msgpack
 
 from hooktrace.errors import HooktraceError
+from hooktrace.store import quarantine, stand_ins
 from hooktrace.store.database import Database
 from hooktrace.tracing.dimensions import DIMENSIONS
 from hooktrace.tracing.spans import Activity, Span
@@ -40,8 +41,13 @@ class Summary(Struct):
 
 
 def _select(db: Database, clauses: str, parameters: tuple[object, ...] | dict[str, object] = ()) -> list[Summary]:
-    rows = db.execute(f"SELECT {', '.join(Summary.__struct_fields__)} FROM sessions WHERE {clauses}", parameters)
-    return [Summary(row[0] and _ACTIVITY.decode(row[0]), *row[1:]) for row in rows]
+    columns = ", ".join(Summary.__struct_fields__[1:])
+    rows = db.execute(f"SELECT CAST(activity AS BLOB), {columns} FROM sessions WHERE {clauses}", parameters).fetchall()
+    return [Summary(None if row[0] is None else _activity(db, row[0], row[2]), *row[1:]) for row in rows]
+
+
+def _activity(db: Database, blob: bytes, session_id: str) -> Activity | None:
+    return quarantine.decode(db, _ACTIVITY.decode, blob, "activity", session_id)
 
 
 def search(
@@ -93,7 +99,7 @@ def revision(db: Database, key: int) -> int:
 
 
 def running(db: Database) -> list[Summary]:
-    return _select(db, "watched AND activity NOT NULL")
+    return [summary for summary in _select(db, "watched AND activity NOT NULL") if summary.activity]
 
 
 def find(db: Database, prefix: str) -> Summary:
@@ -111,6 +117,11 @@ def find(db: Database, prefix: str) -> Summary:
 
 
 def spans(db: Database, key: int) -> list[Span]:
-    return [
-        SPAN.decode(body) for (body,) in db.execute("SELECT body FROM spans WHERE session = ? ORDER BY key", (key,))
-    ]
+    found = []
+    for span_id, body in db.execute("SELECT id, CAST(body AS BLOB) FROM spans WHERE session = ? ORDER BY key", (key,)):
+        try:
+            found.append(SPAN.decode(body))
+        except Exception as error:
+            (session_id,) = db.execute("SELECT id FROM sessions WHERE key = ?", (key,)).fetchone()
+            found += filter(None, [stand_ins.for_damaged(db, error, session_id, span_id)])
+    return found

@@ -28,6 +28,7 @@ def for_damaged(db: Database, error: Exception, session_id: str, span_id: int) -
     trace = _trace_of_a_relative(db, key, span_id, parent) or trace_id(session_id)
     subject = model or tool or ("subagent" if kind == "agent" else "")
     span = Span(kind, subject, trace, span_id, parent, start, end, outcome, Origin(project, branch), agent, {})
+    span.attributes[attr.DAMAGED] = True
     if kind == "model":
         span.usage, span.cost = Usage(*tokens), cost
     elif kind == "tool":

@@ -31,6 +31,7 @@ def _event(key: str, on: str, meaning: str) -> str:
 KIND = _span("hooktrace.kind", "all", "One of the kinds above.")
 OUTCOME = _span("hooktrace.outcome", "all", "One of the outcomes above.")
 ERROR_TYPE = _span("error.type", "all", "Why it failed. Also on `tool_failure` and `stop_failure` events.")
+DAMAGED = _span("hooktrace.damaged", "all", "Its record was damaged. Only its times, outcome and usage remain.")
 SESSION_ID = _span("session.id", "all", "The client's session id.")
 CONVERSATION_ID = _span("gen_ai.conversation.id", "all", "The same.")
 PROJECT = _span("hooktrace.project", "all", "The project's name.")

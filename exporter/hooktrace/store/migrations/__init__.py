@@ -7,7 +7,7 @@ Each runs in one transaction, before the caches are derived again. So of `spans`
 from collections.abc import Callable
 
 from hooktrace.store.database import Database
-from hooktrace.store.migrations import format_2, quarantine
+from hooktrace.store.migrations import format_2
 
 MIGRATIONS: dict[str, Callable[[Database], None]] = {
     step.__name__: step
@@ -15,7 +15,7 @@ MIGRATIONS: dict[str, Callable[[Database], None]] = {
         format_2.convert_saved_states,
         format_2.record_delivery_by_route,
         format_2.name_the_labels_of_series,
-        quarantine.add_quarantine,
+        format_2.add_quarantine,
         format_2.count_gaps_in_sessions,
     )
 }

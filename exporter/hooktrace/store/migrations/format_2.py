@@ -36,7 +36,7 @@ _LABELS = {f"hooktrace_{name}": key.split() for key, names in _METRICS_BY_LABELS
 
 def convert_saved_states(db: Database) -> None:
     for (session,) in db.execute("SELECT session FROM states").fetchall():
-        (state,) = db.execute("SELECT state FROM states WHERE session = ?", (session,)).fetchone()
+        (state,) = db.execute("SELECT CAST(state AS BLOB) FROM states WHERE session = ?", (session,)).fetchone()
         with suppress(*UNREADABLE):
             converted = msgpack.encode(saved_state.from_format_1(msgpack.decode(state)))
             db.execute("UPDATE states SET state = ? WHERE session = ?", (converted, session))
@@ -144,3 +144,12 @@ def _convert_pushes(db: Database) -> None:
 
 def _named(metric: str, values: Any) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(zip(_LABELS[metric], values, strict=True)))
+
+
+def add_quarantine(db: Database) -> None:
+    db.execute(
+        """CREATE TABLE quarantine (
+            what TEXT NOT NULL, session_id TEXT NOT NULL, item TEXT NOT NULL, error TEXT NOT NULL, at INTEGER NOT NULL,
+            UNIQUE (what, session_id, item)
+        )"""
+    )
