@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hooktrace.claude import hooks as do
+from hooktrace.claude import known
 from hooktrace.claude.hooks import Action, Hook
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing.observations import Observation
@@ -88,6 +89,14 @@ def wired_events(client: Version) -> list[str]:
 
 def describe(hook: Hook) -> HookEvent:
     return EVENTS.get(hook.payload.hook_event_name, UNKNOWN)
+
+
+def subject(hook: Hook) -> str:
+    """The tool or the kind of subagent that an event is about, as far as the event alone confirms it."""
+    payload = hook.payload
+    if payload.tool_name:
+        return payload.tool_name if describe(hook) is not UNKNOWN else ""
+    return payload.agent_type if payload.agent_type in known.AGENT_TYPES else ""
 
 
 def observe(hook: Hook, privacy: Privacy) -> list[Observation]:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from hooktrace.claude.known import KEYWORDS
+
 T = TypeVar("T")
 Name = Annotated[str, msgspec.Meta(max_length=256)]
 FilePath = Annotated[str, msgspec.Meta(max_length=4096)]
@@ -64,5 +66,5 @@ def _without(document: bytes | bytearray | msgspec.Raw, path: list[str]) -> byte
 
 
 def keyword(text: str | None) -> str:
-    """A value of one of the client's enumerations. Anything else could be content, and is left out."""
-    return text if text and re.fullmatch(r"[A-Za-z][a-z_-]{0,39}", text) else ""
+    """A value of one of the client's enumerations. One that is not on our list could be content."""
+    return "" if not text else text if text in KEYWORDS else "other"

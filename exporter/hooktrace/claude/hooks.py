@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from zlib import crc32
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
+from hooktrace.claude import calls, known
 from hooktrace.claude.decoding import decode, keyword
-from hooktrace.claude.payloads import AGENT_RESULT, SKILL_INPUT, Payload
+from hooktrace.claude.names import requested_model
+from hooktrace.claude.payloads import AGENT_RESULT, Payload
 from hooktrace.privacy.rules import Privacy, project_name
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
@@ -40,17 +42,7 @@ class Hook(Struct):
 Observations = Iterator[seen.Observation]
 Action = Callable[[Hook, Privacy], Observations]
 NOTED_KEYWORDS = ("source", "trigger", "action", "notification_type", "memory_type", "load_reason", "expansion_type")
-NOTED_NAMES = ("from_model", "to_model", "command_name", "mcp_server_name")
-
-
-def model_name(name: str) -> str:
-    """Hooks and totals name the long-context variant, as in `[1m]`. Responses do not."""
-    return name.partition("[")[0]
-
-
-def skill_name(tool: str, tool_input: Raw) -> str:
-    parsed = decode(SKILL_INPUT, memoryview(tool_input)) if tool == "Skill" else None
-    return parsed.skill if parsed else ""
+NOTED_MODELS = ("from_model", "to_model")
 
 
 def failure_reason(text: str) -> str:
@@ -60,7 +52,7 @@ def failure_reason(text: str) -> str:
 def hear(hook: Hook) -> seen.Heard:
     payload = hook.payload
     window = payload.context_window.context_window_size if payload.context_window else 0
-    project, model = project_name(payload.cwd), model_name(payload.model)
+    project, model = project_name(payload.cwd), requested_model(payload.model)
     fields = (hook.at, payload.agent_id, True, hook.client, project, hook.traceparent, hook.tags, model, window)
     # A compaction fires SessionStart too.
     if payload.hook_event_name == "SessionStart" and payload.source != "compact":
@@ -79,8 +71,8 @@ def begin_turn(hook: Hook, privacy: Privacy) -> Observations:
     yield seen.Prompted(*hook.when, payload.prompt_id, source, privacy.capture("prompts", payload.prompt))
 
 
-def name_skill(hook: Hook, _: Privacy) -> Observations:
-    yield seen.CommandTyped(*hook.when, hook.payload.prompt_id, hook.payload.command_name)
+def name_skill(hook: Hook, privacy: Privacy) -> Observations:
+    yield seen.CommandTyped(*hook.when, hook.payload.prompt_id, calls.command_name(hook.payload.command_name, privacy))
 
 
 def stop(hook: Hook, privacy: Privacy) -> Observations:
@@ -104,7 +96,7 @@ def begin_tool(hook: Hook, privacy: Privacy) -> Observations:
     if payload.tool_use_id:
         # A Post event can stand in for a PreToolUse that was missed: it says how long the call ran.
         is_start = payload.hook_event_name == "PreToolUse"
-        yield seen.ToolStarted(
+        call = seen.ToolStarted(
             hook.at - round((payload.duration_ms or 0) * 1e6),
             payload.agent_id,
             is_start,
@@ -112,16 +104,18 @@ def begin_tool(hook: Hook, privacy: Privacy) -> Observations:
             payload.tool_name or "unknown",
             crc32(payload.tool_input) if is_start else 0,
             payload.mcp_server.name if payload.mcp_server else "",
-            skill_name(payload.tool_name, payload.tool_input),
-            privacy.capture("tool_input", payload.tool_input),
+            content=privacy.capture("tool_input", payload.tool_input),
         )
+        if call.name in calls.WITH_TELLING_INPUT:
+            calls.read_input(call, payload.tool_input, privacy)
+        yield call
 
 
 def link_agent(hook: Hook, _: Privacy) -> Observations:
     payload = hook.payload
     result = decode(AGENT_RESULT, memoryview(payload.tool_response)) if payload.tool_name in AGENT_TOOLS else None
     if result and result.agent_id:
-        yield seen.AgentLinked(*hook.when, result.agent_id, payload.tool_use_id, result.agent_type, result.is_async)
+        yield calls.link(*hook.when, payload.tool_use_id, result)
 
 
 def end_tool(hook: Hook, privacy: Privacy) -> Observations:
@@ -147,8 +141,20 @@ def deny_tool(hook: Hook, _: Privacy) -> Observations:
 
 
 def end_batch(hook: Hook, _: Privacy) -> Observations:
-    calls = [(call.tool_use_id, call.tool_name or "unknown") for call in hook.payload.tool_calls if call.tool_use_id]
-    yield seen.BatchEnded(*hook.when, calls)
+    # A batch also lists the calls to tools that do not exist.
+    batch = [
+        seen.ToolStarted(
+            hook.at,
+            hook.payload.agent_id,
+            False,
+            call.tool_use_id,
+            call.tool_name or "unknown",
+            is_confirmed=call.tool_name in known.TOOLS,
+        )
+        for call in hook.payload.tool_calls
+        if call.tool_use_id
+    ]
+    yield seen.BatchEnded(*hook.when, batch)
 
 
 def wait_for_permission(hook: Hook, _: Privacy) -> Observations:
@@ -165,7 +171,7 @@ def end_wait(hook: Hook, _: Privacy) -> Observations:
 
 def begin_agent(hook: Hook, _: Privacy) -> Observations:
     if hook.payload.agent_id:
-        yield seen.AgentStarted(*hook.when, hook.payload.agent_type)
+        yield seen.AgentStarted(*hook.when, hook.payload.agent_type, hook.payload.agent_type in known.AGENT_TYPES)
 
 
 def begin_compaction(hook: Hook, _: Privacy) -> Observations:
@@ -176,9 +182,12 @@ def end_compaction(hook: Hook, _: Privacy) -> Observations:
     yield seen.Compacted(*hook.when, keyword(hook.payload.trigger) or "auto")
 
 
-def note(hook: Hook, _: Privacy) -> Observations:
-    values = {name: keyword(getattr(hook.payload, name)) for name in NOTED_KEYWORDS}
-    values |= {name: getattr(hook.payload, name) for name in NOTED_NAMES}
+def note(hook: Hook, privacy: Privacy) -> Observations:
+    payload, server = hook.payload, hook.payload.mcp_server_name
+    values = {name: keyword(getattr(payload, name)) for name in NOTED_KEYWORDS}
+    values |= {name: requested_model(model) or "other" for name in NOTED_MODELS if (model := getattr(payload, name))}
+    values["command_name"] = calls.command_name(payload.command_name, privacy)
+    values["mcp_server_name"] = "" if privacy.hides_server(server) else server
     attributes: Attributes = {attr.EVENT_FIELD.format(name): value for name, value in values.items() if value}
     yield seen.Noted(*hook.when, hook.event, attributes)
 

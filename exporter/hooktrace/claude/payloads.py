@@ -2,6 +2,7 @@
 
 from msgspec import Raw, Struct, json
 
+from hooktrace.claude import names
 from hooktrace.claude.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
 
 
@@ -57,9 +58,16 @@ class Payload(Struct):
     error: Raw = NOTHING
     error_details: Raw = NOTHING
 
+    def __post_init__(self) -> None:
+        if self.agent_id:
+            self.agent_id = names.agent_id(self.agent_id)
+            self.agent_type = names.agent_type(self.agent_id, self.agent_type)
 
-class SkillInput(Struct, gc=False):
+
+class ToolInput(Struct, gc=False):
     skill: Name = ""
+    team_name: Name = ""
+    server: Name = ""
 
 
 class AgentResult(Struct, rename="camel", gc=False):
@@ -69,5 +77,5 @@ class AgentResult(Struct, rename="camel", gc=False):
 
 
 PAYLOAD = json.Decoder(Payload)
-SKILL_INPUT = json.Decoder(SkillInput)
+TOOL_INPUT = json.Decoder(ToolInput)
 AGENT_RESULT = json.Decoder(AgentResult)

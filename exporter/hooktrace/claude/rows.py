@@ -116,6 +116,7 @@ class Row(Struct, rename="camel", gc=False):
     request_ref: Name = ""
     request_session_id: Name = ""
     requested_model: Name = ""
+    permission_mode: Name = ""
     is_meta: bool = False
     is_compact_summary: bool = False
     tool_use_result: AgentResult | str | list[Raw] | None = None

@@ -6,11 +6,12 @@ from itertools import product
 
 from msgspec import Raw
 
-from hooktrace.claude import limits
+from hooktrace.claude import calls, known, limits
 from hooktrace.claude.decoding import decode, keyword
-from hooktrace.claude.hooks import failure_reason, model_name, skill_name
+from hooktrace.claude.hooks import failure_reason
+from hooktrace.claude.names import model_name, requested_model
 from hooktrace.claude.payloads import AgentResult
-from hooktrace.claude.rows import ITERATIONS, ApiError, ApiUsage, Block, Iteration, Row
+from hooktrace.claude.rows import ITERATIONS, ApiError, ApiUsage, Block, Iteration, ModelTotals, Row
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
@@ -21,12 +22,16 @@ Observations = list[seen.Observation]
 Meaning = Callable[[Row, int, str, Privacy], Observations]
 
 NOT_PROMPTS = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
+CAVEATS = ("<local-command-caveat>", "Caveat: ")
 COMMAND = re.compile(r"<command-name>/?([^<\s]{1,128})</command-name>")
 # Older clients have no field that tells a refusal from a failure, only these openings of the result.
 REFUSED_BY_PERSON = (b"\"The user doesn't want to ",)
 REFUSED_BY_RULE = (b'"Claude requested permissions', b'"Permission to use ', b'"Permission for this ')
 CUT_OFF = (b"[Request interrupted by user", b"This command was cut off")
-STOP_REASONS = {reason: reason for reason in ("tool_use", "end_turn")}
+# The client answers a call in these words without having found its tool.
+NOT_FROM_A_TOOL = re.compile(
+    rb"<tool_use_error>(?!InputValidationError)|No such tool|[Ii]nterrupted|cut off|doesn't want to take this action"
+)
 # The values of `usage.speed`, `inference_geo` and `service_tier` that are charged at the standard rates.
 STANDARD = {
     attr.SPEED: (None, "", "standard"),
@@ -40,7 +45,7 @@ LARGEST_PLACEHOLDER, MOST_BYTES_PER_TOKEN = 32, 8
 
 def _terms(usage: ApiUsage) -> Attributes:
     given = zip(STANDARD, (usage.speed, usage.inference_geo, usage.service_tier), strict=True)
-    return {name: keyword(value) or "other" for name, value in given if value not in STANDARD[name]}
+    return {name: keyword(value) for name, value in given if value not in STANDARD[name]}
 
 
 def _is_partial(usage: Usage, content: str | list[Block]) -> bool:
@@ -95,9 +100,9 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         agent,
         False,
         message.id or row.request_id or row.uuid or str(at),
-        message.model or "unknown",
+        model_name(message.model) or "unknown",
         _usage(usage) if usage else Usage(),
-        STOP_REASONS.get(stop_reason) or keyword(stop_reason) if stop_reason else "",
+        keyword(stop_reason),
         row.request_id,
         row.request_ref,
     )
@@ -107,11 +112,11 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         # Nearly always, the iterations only repeat the usage.
         if b"advisor_message" in (steps := bytes(usage.iterations)):
             advice = [step for step in decode(ITERATIONS, steps) or () if step.type == "advisor_message"]
-            response.advisors = [(step.model or "unknown", _usage(step)) for step in advice]
+            response.advisors = [(model_name(step.model or "unknown"), _usage(step)) for step in advice]
     if not (stop_reason and response.usage.context):
         response.is_partial = _is_partial(response.usage, message.content)
     if row.requested_model and row.requested_model != message.model:
-        response.requested = model_name(row.requested_model)
+        response.requested = requested_model(row.requested_model)
     if message.diagnostics and (miss := message.diagnostics.cache_miss_reason):
         response.cache_miss = (keyword(miss.type) or "unknown", miss.cache_missed_input_tokens)
     observations: Observations = [response]
@@ -121,8 +126,10 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         for block in message.content:
             if block.type == "tool_use" and block.id:
                 call = seen.ToolStarted(at, agent, False, block.id, block.name or "unknown")
-                if block.name == "Skill":
-                    call.skill = skill_name(block.name, block.input)
+                if block.name not in known.TOOLS:
+                    call.is_confirmed = False
+                if block.name in calls.WITH_TELLING_INPUT:
+                    calls.read_input(call, block.input, privacy)
                 if privacy.classes:
                     call.content = privacy.capture("tool_input", block.input)
                 observations.append(call)
@@ -140,19 +147,21 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         if results:
             if isinstance(result := row.tool_use_result, AgentResult) and result.agent_id:
                 call_id = next(block.tool_use_id for block in content if block.type == "tool_result")
-                link = seen.AgentLinked(at, agent, False, result.agent_id, call_id, result.agent_type, result.is_async)
-                return [link, *results]
+                return [calls.link(at, agent, False, call_id, result), *results]
             return results
     opening = _first_words(content)
     if opening.startswith("[Request interrupted by user"):
         return [seen.Interrupted(at, agent, False)]
-    if row.is_meta:
-        return [seen.StopRefused(at, agent, False)] if opening.startswith("Stop hook feedback") else []
+    if row.is_meta and opening.startswith("Stop hook feedback"):
+        return [seen.StopRefused(at, agent, False)]
+    if row.is_meta or opening.startswith("<local-command-stdout>"):
+        return [] if agent or opening.startswith(CAVEATS) else [seen.CommandRan(at, agent, False)]
     if opening.startswith(NOT_PROMPTS) or not content:
         return []
-    if opening.startswith("<command-") and not agent:
-        command = COMMAND.search(opening)
-        return [seen.CommandTyped(at, agent, False, row.prompt_id, command[1])] if command else []
+    # Anyone can type these tags. Newer clients give a prompt's row a permission mode, and a command's row none.
+    if opening.startswith("<command-") and not (agent or row.permission_mode):
+        name = calls.command_name(command[1], privacy) if (command := COMMAND.search(opening)) else ""
+        return [seen.CommandTyped(at, agent, False, row.prompt_id, name, is_confirmed=False)] if command else []
     source = "task_notification" if opening.startswith("<task-notification>") else ""
     text = _text_content(content, "prompts", privacy) if privacy.classes else None
     return [seen.Prompted(at, agent, False, row.prompt_id, source, text)]
@@ -168,7 +177,7 @@ def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) 
         result.by_person = row.permission_decision.source.startswith("user")
     if block.is_error:
         opening = _opening(block.content)
-        result.outcome = _unsuccessful(row, opening)
+        result.outcome, result.tool_exists = _unsuccessful(row, opening), _shows_that_tool_exists(row, opening)
         if opening.startswith(REFUSED_BY_PERSON + REFUSED_BY_RULE):
             result.by_person = opening.startswith(REFUSED_BY_PERSON)
         if opening.startswith(b'"<tool_use_error>'):
@@ -178,6 +187,12 @@ def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) 
     if privacy.classes:
         result.content = privacy.capture("errors" if block.is_error else "tool_output", block.content)
     return result
+
+
+def _shows_that_tool_exists(row: Row, opening: bytes) -> bool:
+    if row.permission_decision or row.tool_call_ended == "stopped_during_run":
+        return True
+    return not (row.tool_call_ended or NOT_FROM_A_TOOL.search(opening))
 
 
 def _unsuccessful(row: Row, opening: bytes) -> Outcome:
@@ -199,7 +214,7 @@ def system(row: Row, at: int, agent: str, _: Privacy) -> Observations:
 
 
 def api_request(row: Row, at: int, agent: str, _: Privacy) -> Observations:
-    model = model_name(row.params.model) if row.params else ""
+    model = requested_model(row.params.model) if row.params else ""
     return [seen.Requested(at, agent, False, row.id, model, row.base if row.tail == [] else "")]
 
 
@@ -211,7 +226,7 @@ def cost_state(row: Row, at: int, agent: str, _: Privacy) -> Observations:
     usage: dict[str, Usage] = {}
     costs: dict[str, float] = {}
     for model, total in (row.model_usage or {}).items():
-        if total:
+        if total and total != ModelTotals():
             costs[model_name(model)] = costs.get(model_name(model), 0) + total.cost_usd
             usage.setdefault(model_name(model), Usage()).add(
                 Usage(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hooktrace.claude import known, names
 from hooktrace.claude.decoding import UNREADABLE, decode, salvage
 from hooktrace.claude.lines import read_lines
 from hooktrace.claude.rows import AGENT_META, ROW, Row
@@ -58,9 +59,9 @@ def find_moved(transcript: str) -> str:
 def agent_files(transcript: str) -> dict[str, str]:
     folder = f"{transcript.removesuffix('.jsonl')}/subagents"
     return {
-        name[len("agent-") : -len(".jsonl")]: f"{parent}/{name}"
-        for parent, _, names in os.walk(folder)
-        for name in sorted(names)
+        names.agent_id(name[len("agent-") : -len(".jsonl")]): f"{parent}/{name}"
+        for parent, _, files in os.walk(folder)
+        for name in sorted(files)
         if name.startswith("agent-") and name.endswith(".jsonl")
     }
 
@@ -111,8 +112,18 @@ def _link_from_meta(path: str, at: int, agent: str) -> list[seen.Observation]:
         return []
     if not meta:
         return []
+    agent_type = names.agent_type(agent, meta.agent_type)
     return [
-        seen.AgentLinked(at, "", False, agent, meta.tool_use_id, meta.agent_type, meta.request_shape == "background")
+        seen.AgentLinked(
+            at,
+            "",
+            False,
+            agent,
+            meta.tool_use_id,
+            agent_type,
+            meta.request_shape == "background",
+            bool(meta.tool_use_id) or agent_type in known.AGENT_TYPES,
+        )
     ]
 
 
@@ -147,7 +158,9 @@ def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) 
                 at = int(seconds * 1000 + 0.5) * MILLISECOND
             if not at:
                 continue
-            observations = meaning(row, at, agent or (row.agent_id or "sidechain" if row.is_sidechain else ""), privacy)
+            observations = meaning(
+                row, at, agent or (names.agent_id(row.agent_id) or "sidechain" if row.is_sidechain else ""), privacy
+            )
             if row.cwd and (row.cwd != folder or row.git_branch != branch or row.version != version):
                 folder, branch, version = row.cwd, row.git_branch, row.version
                 named_branch = "" if branch in (None, "HEAD") else str(branch)

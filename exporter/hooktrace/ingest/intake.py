@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from hooktrace.claude import catalogue
+from hooktrace.claude import calls, catalogue
 from hooktrace.claude.hooks import Hook
 from hooktrace.config import MB
 from hooktrace.faults import Fault
@@ -135,11 +135,9 @@ class Intake:
         hooks.hooks.append(observations)
         if (path := payload.transcript_path) and TRANSCRIPT_PATH.fullmatch(path):
             hooks.transcript = path
-        if not privacy.hides_tool(payload.tool_name) or not payload.tool_name:
+        if not (payload.tool_name and calls.is_hidden(payload.tool_name, payload.tool_input, privacy)):
             content = _captured(observations) if privacy.classes else None
-            hooks.feed.append(
-                FeedEntry(hook.at, payload.session_id, hook.event, payload.tool_name or payload.agent_type, content)
-            )
+            hooks.feed.append(FeedEntry(hook.at, payload.session_id, hook.event, catalogue.subject(hook), content))
 
     def record(self, batch: Batch) -> None:
         """Call inside the transaction that stores the batch's results."""

@@ -35,8 +35,18 @@ class Privacy:
             for part in (path, *path.parents)
         )
 
+    def hides_server(self, server: str) -> bool:
+        """Whether a pattern excludes all of an MCP server's tools, or names the server to exclude some."""
+        if not (server and self._tools):
+            return False
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", server)
+        named = [pattern.split("__")[1] for pattern in self._tools if pattern.startswith("mcp__")]
+        return self.hides_tool(f"mcp__{name}__") or any(part != "*" and fnmatchcase(name, part) for part in named)
+
     def _hides_tool(self, name: str) -> bool:
-        return any(fnmatchcase(name, pattern) for pattern in self._tools)
+        # As in the client's permission rules, `mcp__vault` stands for all of that server's tools.
+        server = name.startswith("mcp__") and "__".join(name.split("__")[:2])
+        return any(pattern == server or fnmatchcase(name, pattern) for pattern in self._tools)
 
 
 @lru_cache(1024)

@@ -9,15 +9,21 @@ from hooktrace.tracing.spans import SECOND, Outcome
 from hooktrace.tracing.state import AgentLink, Fold, Run, Session, ToolCall
 
 AGENT_TOOLS = ("Agent", "Task")
+TEAMMATE = "teammate"
 MAX_PAST_AGENTS = 32
 MAX_LINKS = 1024
+
+
+def _type_of(session: Session, seen: AgentStarted | AgentLinked) -> str:
+    # Older clients report a teammate like any subagent, with the name that the model gave it as its type.
+    return TEAMMATE if seen.type and session.has_team and not seen.is_confirmed else seen.type
 
 
 def started(fold: Fold, seen: AgentStarted) -> None:
     session = fold.session
     run = runs.working_run(fold, seen)
-    if seen.type:
-        _name(fold, run, seen.type)
+    if seen.type and not (run.type and _type_of(session, seen) == TEAMMATE):
+        _name(fold, run, _type_of(session, seen))
     if seen.hook and not run.in_hook and not run.is_finished:
         run.in_hook = True
         call = session.conversation(run.agent).call
@@ -36,8 +42,10 @@ def linked(fold: Fold, seen: AgentLinked) -> None:
     if seen.call_id and not link.call_id:
         link.call_id = seen.call_id
         link.trace = session.root[0] if session.finished.get(seen.call_id) else ""
-    link.type, link.background = link.type or seen.type, link.background or seen.background
-    if (run := session.agents.get(seen.child)) and link.type and not run.type:
+    if link.type in ("", TEAMMATE):
+        link.type = _type_of(session, seen) or link.type
+    link.background |= seen.background
+    if (run := session.agents.get(seen.child)) and link.type and run.type in ("", TEAMMATE):
         _name(fold, run, link.type)
 
 

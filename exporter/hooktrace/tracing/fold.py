@@ -50,13 +50,14 @@ ACTIVITY: dict[type, Handler] = {
     seen.ToolEnded: tools.ended,
     seen.BatchEnded: tools.batch_ended,
     seen.WaitBegan: waits.began,
-    seen.WaitEnded: waits.ended,
+    seen.WaitEnded: tools.wait_ended,
     seen.AgentStarted: agents.started,
 }
 CIRCUMSTANCES: dict[type, Handler] = {
     seen.Heard: clients.heard,
     seen.Located: sessions.located,
     seen.Copied: turns.copied,
+    seen.CommandRan: turns.command_ran,
     seen.Reported: remainders.reported,
     seen.AgentLinked: agents.linked,
     seen.Excluded: sessions.excluded,

@@ -64,6 +64,12 @@ class CommandTyped(Observation):
 
     prompt_id: str
     name: str
+    is_confirmed: bool = True
+    """False where the name could be a prompt's own text."""
+
+
+class CommandRan(Observation):
+    """A row of the kind that follows a real command: its expansion or its output."""
 
 
 class Stopped(Observation):
@@ -149,6 +155,9 @@ class ToolStarted(Observation):
     server: str = ""
     skill: str = ""
     content: Content | None = None
+    is_confirmed: bool = True
+    """False where only the model says that there is such a tool."""
+    in_team: bool = False
 
 
 class ToolEnded(Observation):
@@ -159,11 +168,11 @@ class ToolEnded(Observation):
     by_person: bool | None = None
     """Whether a person decided on the permission, where the transcript says so."""
     content: Content | None = None
+    tool_exists: bool = True
 
 
 class BatchEnded(Observation):
-    calls: list[tuple[str, str]]
-    """Each call's id and tool."""
+    calls: list[ToolStarted]
 
 
 class WaitBegan(Observation):
@@ -182,6 +191,8 @@ class WaitEnded(Observation):
 
 class AgentStarted(Observation):
     type: str
+    is_confirmed: bool = True
+    """False where the type could be the name that the model gave to a member of its team."""
 
 
 class AgentLinked(Observation):
@@ -191,6 +202,7 @@ class AgentLinked(Observation):
     call_id: str
     type: str = ""
     background: bool = False
+    is_confirmed: bool = True
 
 
 class Compacting(Observation):

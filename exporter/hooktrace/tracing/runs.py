@@ -83,8 +83,9 @@ def open_turn(fold: Fold, at: int, prompt_id: str) -> Run:
     process = processes.parent_for_turn(fold, at, key, previous.end if previous else 0)
     process.turns += 1
     turn = Run(trace=process.trace, id=session.span_id(key), parent=process.id, start=at, last=at, prompt_id=prompt_id)
-    if session.command and (session.command[0] == at or (prompt_id and session.command[1] == prompt_id)):
-        turn.attributes[attr.SKILL] = session.command[2]
+    command, fold.unconfirmed_command = session.command, None
+    if command and command[2] and (command[0] == at or (prompt_id and command[1] == prompt_id)):
+        turn.attributes[attr.SKILL] = command[2]
     session.turn, session.previous_turn, session.command = turn, previous, None
     return turn
 

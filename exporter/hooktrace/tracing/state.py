@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
-from hooktrace.tracing.observations import Client, Limit, Responded
+from hooktrace.tracing.observations import Client, CommandTyped, Limit, Responded, ToolStarted
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
 from hooktrace.tracing.usage import Cost, Usage
@@ -248,6 +248,7 @@ class Session(Struct, omit_defaults=True):
     live_since: int = NEVER
     """The time of the first hook. What ended earlier is history."""
     has_transcript: bool = False
+    has_team: bool = False
     rate_limited_at: int = 0
     """When a rate limit last failed a request; 0 once a response has followed."""
     limit: Limit | None = None
@@ -337,12 +338,15 @@ class Rules(NamedTuple):
 class Fold:
     """A session's state, with the spans and increments that the observations so far have finished."""
 
-    __slots__ = ("counts", "rules", "session", "spans")
+    __slots__ = ("counts", "rules", "session", "spans", "unconfirmed_calls", "unconfirmed_command")
 
     def __init__(self, session: Session, rules: Rules) -> None:
         self.session, self.rules = session, rules
         self.spans: list[Span] = []
         self.counts: list[Count] = []
+        # Until the client confirms a name it is text, so it waits here and is never saved.
+        self.unconfirmed_calls: dict[str, ToolStarted] = {}
+        self.unconfirmed_command: CommandTyped | None = None
 
     def emit(self, span: Span, agent: str = "") -> None:
         """`agent` is the subagent that it ran in."""

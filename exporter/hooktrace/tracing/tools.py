@@ -2,13 +2,14 @@
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, runs, waits
-from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted
+from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted, WaitEnded
 from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Outcome, Span
 from hooktrace.tracing.state import GRACE, NEVER, Fold, ToolCall
 from hooktrace.tracing.timeline import TOOL
 
 # How surely each source knows an outcome.
 FROM_BATCH, FROM_TRANSCRIPT, FROM_HOOK = 1, 2, 3
+UNKNOWN_TOOL = "unknown"
 
 
 def started(fold: Fold, seen: ToolStarted) -> None:
@@ -18,17 +19,37 @@ def started(fold: Fold, seen: ToolStarted) -> None:
         if seen.id in session.finished:
             return
         run = runs.working_run(fold, seen)
-        name = "" if fold.rules.hides_tool(seen.name) else seen.name
+        name = "" if fold.rules.hides_tool(seen.name) else seen.name if seen.is_confirmed else UNKNOWN_TOOL
         call = ToolCall(seen.id, name, seen.agent, run.label, run.trace, run.id, seen.at, False)
         session.tools[seen.id] = call
     if seen.hook and not call.in_hook:
         call.in_hook, call.start, call.fingerprint = True, seen.at, seen.fingerprint
     elif not call.in_hook and seen.at < call.start:
         call.start = seen.at
-    if call.name:
-        call.server, call.skill = seen.server or call.server, seen.skill or call.skill
+    if call.name == UNKNOWN_TOOL and seen.is_confirmed:
+        call.name = seen.name
+    if call.name == UNKNOWN_TOOL or seen.skill:
+        fold.unconfirmed_calls[call.id] = seen
+    if call.name and seen.server:
+        call.server = seen.server
+    if seen.in_team:
+        session.has_team = True
     if seen.content and call.name:
         call.content = seen.content | (call.content or {})
+
+
+def _confirm(fold: Fold, call: ToolCall, has_succeeded: bool) -> None:
+    """The client has found the call's tool. Only success shows that it has found the skill as well."""
+    if call.name and (written := fold.unconfirmed_calls.get(call.id)):
+        call.name = written.name
+        if has_succeeded:
+            call.skill = written.skill
+
+
+def wait_ended(fold: Fold, seen: WaitEnded) -> None:
+    if call := fold.session.tools.get(seen.id):
+        _confirm(fold, call, False)
+    waits.ended(fold, seen)
 
 
 def ended(fold: Fold, seen: ToolEnded) -> None:
@@ -40,6 +61,8 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
     call = session.tools.get(seen.id)
     if not call:
         return
+    if fold.unconfirmed_calls and seen.tool_exists:
+        _confirm(fold, call, seen.outcome == "ok")
     if seen.by_person is not None:
         call.by_person = seen.by_person
     if seen.content and call.name:
@@ -69,9 +92,9 @@ def _outcome_from_transcript(call: ToolCall, seen: ToolEnded) -> Outcome:
 
 
 def batch_ended(fold: Fold, seen: BatchEnded) -> None:
-    for call_id, name in seen.calls:
-        started(fold, ToolStarted(seen.at, seen.agent, False, call_id, name))
-        if call := fold.session.tools.get(call_id):
+    for listed in seen.calls:
+        started(fold, listed)
+        if call := fold.session.tools.get(listed.id):
             # With no Post event, a call was denied; with no PreToolUse either, it was not valid.
             _end(fold, call, seen.at, "denied" if call.in_hook else "error", FROM_BATCH, "invalid_call")
 
@@ -100,6 +123,8 @@ def _outcome_without_result(call: ToolCall, run_outcome: Outcome) -> Outcome:
 def finish(fold: Fold, call: ToolCall) -> None:
     session = fold.session
     del session.tools[call.id]
+    if fold.unconfirmed_calls:
+        fold.unconfirmed_calls.pop(call.id, None)
     session.remember(call.id, bool(call.name) and call.trace == session.root[0])
     if call.end < call.start:
         call.end = call.start
@@ -117,8 +142,7 @@ def finish(fold: Fold, call: ToolCall) -> None:
         attributes[attr.WAIT_MS] = waited // MILLISECOND
     if server := waits.server_of(call):
         attributes[attr.MCP_SERVER] = server
-    # Until the call has succeeded, the name is only text that the model wrote.
-    if call.skill and call.outcome == "ok":
+    if call.skill:
         attributes[attr.SKILL] = call.skill
     events = None
     error_text = call.content.pop("errors", "") if call.content else ""

@@ -1,8 +1,10 @@
 """`turn` spans. One prompt is seen twice, by a hook and by a row, in either order."""
 
+from msgspec.structs import replace
+
 from hooktrace.tracing import agents, compactions, models, phases, runs, tools
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing.observations import CommandTyped, Compacting, Copied, Observation, Prompted
+from hooktrace.tracing.observations import CommandRan, CommandTyped, Compacting, Copied, Observation, Prompted
 from hooktrace.tracing.spans import SECOND, Attributes, Event, Outcome
 from hooktrace.tracing.state import Fold, Run
 
@@ -77,10 +79,16 @@ def command_typed(fold: Fold, seen: CommandTyped) -> None:
         return
     _close_if_over(fold, seen)
     turn = session.open_turn
-    if turn and abs(seen.at - turn.start) < SAME_WITHIN:
-        turn.attributes[attr.SKILL] = seen.name
-    elif not turn:
-        session.command = (seen.at, seen.prompt_id, seen.name)
+    name, fold.unconfirmed_command = (seen.name, None) if seen.is_confirmed else ("", seen)
+    if not turn:
+        session.command = (seen.at, seen.prompt_id, name)
+    elif name and abs(seen.at - turn.start) < SAME_WITHIN:
+        turn.attributes[attr.SKILL] = name
+
+
+def command_ran(fold: Fold, seen: CommandRan) -> None:
+    if (command := fold.unconfirmed_command) and abs(seen.at - command.at) < SAME_WITHIN:
+        command_typed(fold, replace(command, is_confirmed=True))
 
 
 def compacting(fold: Fold, seen: Compacting) -> None:

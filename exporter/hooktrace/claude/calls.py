@@ -1,0 +1,43 @@
+"""What hooks and transcript rows both say of a tool call."""
+
+from msgspec import Raw
+
+from hooktrace.claude import names
+from hooktrace.claude.decoding import decode
+from hooktrace.claude.payloads import TOOL_INPUT, AgentResult, ToolInput
+from hooktrace.privacy.rules import Privacy
+from hooktrace.tracing import observations as seen
+from hooktrace.tracing.agents import AGENT_TOOLS
+
+RESOURCE_TOOLS = ("ListMcpResourcesTool", "ReadMcpResourceTool", "ReadMcpResourceDirTool")
+WITH_TELLING_INPUT = frozenset({"Skill", "TeamCreate", *AGENT_TOOLS, *RESOURCE_TOOLS})
+
+
+def _parse(tool_input: Raw) -> ToolInput:
+    return decode(TOOL_INPUT, memoryview(tool_input)) or ToolInput()
+
+
+def is_hidden(tool: str, tool_input: Raw, privacy: Privacy) -> bool:
+    """Whether the user excludes the tool, or the MCP server whose resources it reads."""
+    return privacy.hides_tool(tool) or (tool in RESOURCE_TOOLS and privacy.hides_server(_parse(tool_input).server))
+
+
+def read_input(call: seen.ToolStarted, tool_input: Raw, privacy: Privacy) -> None:
+    """For the tools in WITH_TELLING_INPUT."""
+    parsed = _parse(tool_input)
+    call.in_team = bool(parsed.team_name)
+    if call.name == "Skill":
+        call.skill = command_name(parsed.skill.strip().removeprefix("/"), privacy)
+    if is_hidden(call.name, tool_input, privacy):
+        call.name = ""
+
+
+def command_name(name: str, privacy: Privacy) -> str:
+    """An MCP server's prompts are commands with the server in their names."""
+    return "" if name.startswith("mcp__") and privacy.hides_server(name.split("__")[1]) else name
+
+
+def link(at: int, agent: str, in_hook: bool, call_id: str, result: AgentResult) -> seen.AgentLinked:
+    child = names.agent_id(result.agent_id)
+    child_type = names.agent_type(child, result.agent_type)
+    return seen.AgentLinked(at, agent, in_hook, child, call_id, child_type, result.is_async)
