@@ -1,6 +1,6 @@
 """Deletes whole sessions: by the store's limits, or because the user asks."""
 
-from hooktrace.store import outbox, quarantine, series, sums
+from hooktrace.store import database, outbox, quarantine, series, sums
 from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.tracing.spans import stable_id
 
@@ -17,7 +17,13 @@ def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     db.execute(f"DELETE FROM feed WHERE session_id IN {LISTED}", (listed(sessions.values()),))
     db.execute(f"DELETE FROM claims WHERE owner IN {LISTED}", (listed(map(stable_id, sessions.values())),))
     db.execute(f"DELETE FROM sessions WHERE key IN {LISTED}", keys)
+    database.put(db, "deletions", deletions(db) + bool(sessions))
     return spans.rowcount, unsent
+
+
+def deletions(db: Database) -> int:
+    """How often sessions have been deleted. An open page of the web view reloads its data when this changes."""
+    return database.get(db, "deletions", int, 0)
 
 
 def ended_before(db: Database, time: int, limit: int = -1) -> dict[int, str]:
