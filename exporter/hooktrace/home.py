@@ -89,8 +89,13 @@ class Home(NamedTuple):
         return self.state / "expired"
 
     @property
-    def token(self) -> Path:
+    def metrics_token(self) -> Path:
+        """It lasts, so that a scraper can keep a copy, and so it opens nothing but /metrics."""
         return self.state / "token"
+
+    @property
+    def web_token(self) -> Path:
+        return self.state / "web-token"
 
     @property
     def daemon_info(self) -> Path:

@@ -1,20 +1,16 @@
 import json
 import os
-import shutil
 import socket
 import sqlite3
 import subprocess
-import sys
 import time
-import urllib.request
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-import hooktrace
 from hooktrace import liveness
 from tests.support.author import Author
+from tests.support.installation import install_copy
 from tests.support.machine import eventually
 from tests.support.pipeline import spool_header, write_spool
 from tests.support.tools import tool
@@ -74,8 +70,7 @@ def test_taken_port_does_not_stop_tracing_and_metrics_survive_a_restart(machine)
             machine.run("flush")
             daemon = machine.json("status")["daemon"]
             assert "is taken" in daemon["problem"]
-            with urllib.request.urlopen(f"{daemon['url']}/metrics") as page:
-                assert f'hooktrace_turns_total{{outcome="ok"}} {turns}.0' in page.read().decode()
+            assert f'hooktrace_turns_total{{outcome="ok"}} {turns}.0' in machine.metrics()
             machine.run("stop")
 
 
@@ -128,13 +123,7 @@ def test_spool_from_a_newer_version_is_left_for_it(machine):
 
 
 def test_upgrade_replaces_the_daemon_and_keeps_open_sessions(machine, tmp_path):
-    # An installation of its own, with this environment's libraries.
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    packages = next(tmp_path.glob("venv/lib/*/site-packages"))
-    (packages / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
-    package = shutil.copytree(Path(hooktrace.__file__).parent, packages / "hooktrace")
-    machine.program[0] = str(tmp_path / "venv/bin/python")
-
+    package = install_copy(machine, tmp_path / "venv")
     session = Author().start().prompt().pre("a")
     machine.spool(session.take())
     machine.run("flush")

@@ -98,12 +98,22 @@ def test_two_users_are_both_traced_and_cannot_read_each_others_data(host, user, 
     for owner, other in (users, users[::-1]):
         home, url = owner.machine.home, urls[owner]
         assert other.run("cat", owner.client.project / "notes.txt").returncode == 0
-        for look in (["cat", home.store], ["cat", home.token], ["cat", home.log], ["ls", home.spool]):
+        for look in (
+            ["cat", home.store],
+            ["cat", home.metrics_token],
+            ["cat", home.web_token],
+            ["cat", home.log],
+            ["ls", home.spool],
+        ):
             assert subprocess.run(look, capture_output=True).returncode == 0
             assert "Permission denied" in other.run(*look).stderr
         ask = [sys.executable, "-c", STATUS_OF_METRICS, url]
-        assert other.run(*ask, "").stdout == other.run(*ask, other.machine.home.token.read_text()).stdout == "401\n"
-        assert owner.run(*ask, home.token.read_text()).stdout == "200\n"
+        assert (
+            other.run(*ask, "").stdout
+            == other.run(*ask, other.machine.home.metrics_token.read_text()).stdout
+            == "401\n"
+        )
+        assert owner.run(*ask, home.metrics_token.read_text()).stdout == "200\n"
 
 
 @pytest.mark.parametrize("locked", [True, False])

@@ -5,7 +5,6 @@ import subprocess
 from collections import Counter
 
 import pytest
-import urllib3
 
 from tests.realclient.scenarios import DONE, agent, read, tools
 from tests.realclient.scripted_api import play
@@ -163,8 +162,7 @@ def test_promtool_accepts_the_metrics_page(claude):
     claude.machine.run("install")
     claude.run(play(tools(read(claude)), RATE_LIMITED))
     claude.machine.run("flush")
-    address = urllib3.util.parse_url(claude.machine.json("status")["daemon"]["url"])
-    page = urllib3.request("GET", f"http://{address.netloc}/metrics").data
+    page = claude.machine.metrics().encode()
 
     assert b'hooktrace_stop_failures_total{reason="rate_limit"} 1' in page
     assert b"hooktrace_tool_duration_seconds_bucket" in page

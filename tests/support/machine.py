@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import tomlkit
+import urllib3
 
 from hooktrace.home import Home
 from tests.support.pipeline import HAS_PROC, spool_header, warm_prices, write_spool
@@ -80,6 +81,11 @@ class Machine:
                 step.append(self.settings.parent)
             else:
                 write_spool(self.home, header + step.line(self.settings.parent), step.at)
+
+    def metrics(self):
+        """The running daemon's page, as a scraper gets it."""
+        token = {"Authorization": f"Bearer {self.home.metrics_token.read_text()}"}
+        return urllib3.request("GET", self.json("status")["daemon"]["url"] + "/metrics", headers=token).data.decode()
 
     def daemon(self):
         return psutil.Process(self.json("status")["daemon"]["pid"])

@@ -6,8 +6,8 @@ import subprocess
 from tests.support.machine import clean_environment, eventually
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+def free_port(host="127.0.0.1"):
+    with socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         return listener.getsockname()[1]
 
 

@@ -39,7 +39,7 @@ def test_a_link_with_a_wrong_token_does_not_replace_the_right_one(stocked, page,
     expect(page.locator("#connection")).to_have_text("Connected")
 
 
-def test_a_stopped_daemon_is_announced_and_the_page_recovers(machine, page, visit):
+def test_a_stopped_daemon_is_announced_and_the_next_one_needs_its_own_token(machine, page, visit):
     machine.env["HOOKTRACE_LISTEN"] = f"127.0.0.1:{free_port()}"
     view = View(machine)
     visit(view)
@@ -47,8 +47,10 @@ def test_a_stopped_daemon_is_announced_and_the_page_recovers(machine, page, visi
     expect(page.get_by_role("alert")).to_contain_text("The daemon is not answering")
     page.get_by_role("link", name="History").click()
     view.start()
-    expect(page.get_by_role("heading", name="No session is stored yet")).to_be_visible()
+    expect(page.get_by_role("main")).to_contain_text("changes after a stop")
     expect(page.get_by_role("alert")).to_be_hidden()
+    visit(view, "history")
+    expect(page.get_by_role("heading", name="No session is stored yet")).to_be_visible()
 
 
 def test_markup_in_payloads_is_shown_as_text(machine, page, visit):

@@ -23,9 +23,9 @@ def test_data_needs_the_token_in_its_header(stocked, route):
 
 
 def test_a_token_file_that_is_empty_or_gone_lets_nobody_in(view):
-    view.machine.home.token.write_bytes(b"")
+    view.machine.home.web_token.write_bytes(b"")
     assert view.request("/api/live").status == 401
-    view.machine.home.token.unlink()
+    view.machine.home.web_token.unlink()
     assert view.ask("live").status == 401
 
 
@@ -35,7 +35,7 @@ def test_a_host_that_is_not_loopback_is_refused(stocked, path, host):
     assert stocked.request(path, bearer(stocked) | {"Host": host}).status == 403
 
 
-@pytest.mark.parametrize("host", ["localhost:9000", "[::1]:9000"])
+@pytest.mark.parametrize("host", ["localhost:9000", "name.localhost:9000", "[::1]:9000"])
 def test_a_forwarded_port_is_served(stocked, host):
     assert stocked.request("/api/live", bearer(stocked) | {"Host": host, "Origin": f"http://{host}"}).status == 200
 
@@ -81,20 +81,26 @@ def test_every_answer_forbids_outside_content_framing_and_caching(stocked, path)
 def test_the_address_is_loopback_and_keeps_the_token_out_of_requests(stocked):
     address = urlsplit(stocked.address)
     assert (address.hostname, address.path, address.query) == ("127.0.0.1", "/", "")
-    assert address.fragment == f"token={stocked.machine.home.token.read_text()}"
+    assert address.fragment == f"token={stocked.machine.home.web_token.read_text()}"
 
 
 def test_turning_the_view_off_leaves_metrics(machine):
     machine.configure(web=False)
     machine.run("flush")
-    origin, token = machine.json("status")["daemon"]["url"], machine.home.token.read_text()
+    origin, token = machine.json("status")["daemon"]["url"], machine.home.web_token.read_text()
     for path in ("/", "/main.js", *ROUTES):
         assert request(origin, path, {"Authorization": f"Bearer {token}"}).status == 404
-    assert b"hooktrace_build_info" in request(origin, "/metrics").body
+    assert "hooktrace_build_info" in machine.metrics()
 
 
-def test_metrics_can_be_made_to_need_the_token(machine):
-    machine.configure(metrics_token=True)
-    view = View(machine)
-    assert view.request("/metrics").status == 401
-    assert b"hooktrace_build_info" in view.request("/metrics", bearer(view)).body
+def test_metrics_need_a_token_and_the_scrapers_opens_nothing_else(stocked):
+    scraper = {"Authorization": f"Bearer {stocked.machine.home.metrics_token.read_text()}"}
+    assert stocked.request("/metrics").status == 401
+    for credential in (scraper, bearer(stocked)):
+        assert b"hooktrace_build_info" in stocked.request("/metrics", credential).body
+    assert {stocked.request(route, scraper).status for route in ROUTES} == {401}
+
+
+def test_metrics_can_be_opened_to_all(machine):
+    machine.configure(metrics_token=False)
+    assert b"hooktrace_build_info" in View(machine).request("/metrics").body

@@ -73,8 +73,7 @@ def merge(base: Table, over: Table) -> Table:
 def _under_system(system: Table, user: Table) -> Table:
     if not system:
         return user
-    # A system file means that other people may log in here, and loopback is open to all of them.
-    merged = merge({"metrics_token": True} | system, user)
+    merged = merge(system, user)
     managed = {f"system.{name}": table for name, table in system.get("destinations", {}).items()}
     merged["destinations"] = user.get("destinations", {}) | managed
     merged["exclude"] = {

@@ -195,7 +195,7 @@ class Config(Section):
     )
     web: bool = Field(default=True, description="Serve the web view.")
     metrics_token: bool = Field(
-        default=False, description="`/metrics` needs the web view's token. On by default where there is a system file."
+        default=True, description="`/metrics` needs a token. With `false`, every user of the machine can read it."
     )
     metrics_interval_seconds: Positive = Field(default=15, description="How often changed metrics are pushed.")
     destinations: dict[str, Destination] = {}

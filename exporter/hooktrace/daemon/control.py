@@ -4,19 +4,20 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
 from hooktrace import __version__, full_disk
 from hooktrace.errors import HooktraceError
-from hooktrace.home import Home
+from hooktrace.home import Home, write_atomically
 from hooktrace.liveness import failure, is_running, read_info, try_lock
 
 # hook.sh passes on the same ones.
 INHERITED = ("HOME", "PATH", "LANG", "HOOKTRACE_LISTEN", "DISPLAY", "DBUS_SESSION_BUS_ADDRESS")
 POLL_SECONDS = 0.02
+RESUME_SECONDS = 10
 
 Request = Literal["flush", "reconcile", "stop"]
 
@@ -28,8 +29,8 @@ class DaemonClient:
         self._home, self._deadline = home, time.monotonic() + timeout
         self._child: subprocess.Popen[bytes] | None = None
         home.create()
-        if is_running(home) and read_info(home).version not in ("", __version__):
-            stop(home)
+        if read_info(home).version not in ("", __version__):
+            replace(home)
 
     def wait(self) -> bool:
         """Pause for a moment. False once the time is up."""
@@ -70,8 +71,12 @@ class DaemonClient:
 
 
 @contextmanager
-def _posted(home: Home, request: Request) -> Iterator[Path]:
+def _posted(home: Home, request: Request, content: str = "") -> Iterator[Path]:
     file = home.requests / f"{request}.{time.time_ns()}.{os.getpid()}"
+    # On a full disk the request is made without its content.
+    with suppress(OSError):
+        if content:
+            write_atomically(file, os.fsencode(content))
     file.touch(0o600)
     try:
         yield file
@@ -88,15 +93,23 @@ def pending_requests(home: Home) -> list[tuple[str, int, Path]]:
 
 
 @contextmanager
-def stopped(home: Home) -> Iterator[None]:
-    """No daemon runs meanwhile, whatever the hooks try."""
+def stopped(home: Home, timeout: float = 60) -> Iterator[None]:
+    """No daemon works meanwhile, whatever the hooks try.
+
+    One with an open page keeps its port, and goes on afterwards with the code of this installation.
+    """
     home.create()
-    while (lock := try_lock(home)) is None:
-        stop(home)
-    try:
+    was_running = is_running(home)
+    with ExitStack() as stack:
+        request = _StopRequest(home, stack, timeout, successor=sys.executable)
+        while (lock := try_lock(home)) is None:
+            request.wait()
+        stack.callback(os.close, lock)
         yield
-    finally:
-        os.close(lock)
+    # Or the caller could start another daemon, which would take the lock and find the port taken.
+    deadline = time.monotonic() + RESUME_SECONDS
+    while was_running and home.heartbeat.exists() and not is_running(home) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
 
 
 def stop(home: Home, timeout: float = 60) -> bool:
@@ -104,13 +117,62 @@ def stop(home: Home, timeout: float = 60) -> bool:
     if not is_running(home):
         return False
     home.create()
-    deadline = time.monotonic() + timeout
-    while is_running(home):
-        # Posted anew if the daemon has taken it for a stale one, as it does when the clock is set meanwhile.
-        with _posted(home, "stop") as file:
-            while file.exists() and is_running(home):
-                if time.monotonic() > deadline:
-                    pid = read_info(home).pid
-                    raise HooktraceError(f"The daemon (pid {pid}) has not stopped. It is safe to kill it.")
-                time.sleep(POLL_SECONDS)
+    with ExitStack() as stack:
+        request = _StopRequest(home, stack, timeout)
+        while is_running(home):
+            request.wait()
     return True
+
+
+def replace(home: Home) -> bool:
+    """Make a running daemon give way to this installation's. Returns whether one was running."""
+    if not is_running(home):
+        return False
+    with stopped(home):
+        return True
+
+
+class _StopRequest:
+    """Stands from the first `wait` until the stack is closed."""
+
+    def __init__(self, home: Home, stack: ExitStack, timeout: float, successor: str = "") -> None:
+        self._home, self._stack, self._successor = home, stack, successor
+        self._deadline = time.monotonic() + timeout
+        self._file: Path | None = None
+
+    def wait(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise HooktraceError(
+                f"The daemon (pid {read_info(self._home).pid}) has not stopped. It is safe to kill it."
+            )
+        # Posted anew if the daemon has taken it for a stale one, as it does when the clock is set meanwhile.
+        if not self._file or not self._file.exists():
+            self._file = self._stack.enter_context(_posted(self._home, "stop", self._successor))
+        time.sleep(POLL_SECONDS)
+
+
+def _stop_requests(home: Home) -> Iterator[tuple[Path, bytes]]:
+    for kind, _, file in pending_requests(home):
+        if kind == "stop":
+            with suppress(FileNotFoundError):
+                yield file, file.read_bytes()
+
+
+def successor(home: Home) -> str | None:
+    """The Python that a daemon which was told to stop may go on with."""
+    pythons = [os.fsdecode(content) for _, content in _stop_requests(home)]
+    # A command in another container names one that is not here.
+    return pythons[0] if pythons and all(os.access(python, os.X_OK) for python in pythons) else None
+
+
+def wait_while_stopped(home: Home, beat: Callable[[], None]) -> None:
+    """For a daemon that has kept its port: returns once no command is inside `stopped`."""
+    # Imported only here, as it would slow the start of every command.
+    from hooktrace.system import processes
+
+    while requests := [file for file, content in _stop_requests(home) if content]:
+        for file in requests:
+            if not processes.exists(int(file.suffix[1:])):
+                file.unlink(missing_ok=True)
+        beat()
+        time.sleep(POLL_SECONDS)

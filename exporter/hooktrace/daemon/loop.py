@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Literal
 
 import hooktrace
 from hooktrace import config, full_disk
-from hooktrace.daemon import housekeeping
+from hooktrace.daemon import housekeeping, upgrade
 from hooktrace.daemon.notifications import Notifier
+from hooktrace.daemon.port import Port
 from hooktrace.daemon.presence import Presence
 from hooktrace.daemon.requests import Requests
 from hooktrace.daemon.server import Server
@@ -40,14 +41,14 @@ Exit = Literal["stop", "restart"]
 
 
 class Daemon:
-    def __init__(self, home: Home, presence: Presence, exits_when_idle: bool) -> None:
+    def __init__(self, home: Home, presence: Presence, port: Port, exits_when_idle: bool) -> None:
         self._home, self._presence, self._exits_when_idle = home, presence, exits_when_idle
         self._code = Watch(Path(hooktrace.__file__))
         self._settings = Watch(home.config_file, config.SYSTEM_FILE)
         self._config = config.load(home, os.environ)
         self._policy = Policy.of(home, self._config)
         self._notifier = Notifier(self._config.notify)
-        self._server = Server(home, self._config)
+        self._port, self._server = port, Server(home, self._config, port)
         self._info = DaemonInfo(os.getpid(), hooktrace.__version__)
         self._trouble = Trouble(home, self._info, self._config.limits)
         self._requests = Requests(home)
@@ -202,7 +203,8 @@ class Daemon:
     def _notice_changes(self) -> Exit | None:
         if self._code.has_changed():
             log.info("hooktrace was upgraded or removed. This daemon gives way.")
-            return "restart" if Path(hooktrace.__file__).exists() else "stop"
+            has_code = upgrade.wait_for_new_code(self._presence.beat) or Path(hooktrace.__file__).exists()
+            return "restart" if has_code else "stop"
         if self._settings.has_changed():
             try:
                 config.load(self._home, os.environ)
@@ -217,7 +219,7 @@ class Daemon:
     def _is_long_idle(self, db: Database, live: Live, now: int) -> bool:
         if live.sessions:
             self._active_at = now
-        if now - max(self._active_at, self._server.last_visit) < self._config.limits.idle_minutes * 60 * SECOND:
+        if now - max(self._active_at, self._port.last_visit) < self._config.limits.idle_minutes * 60 * SECOND:
             return False
         if outbox.head(db):
             return False

@@ -3,7 +3,6 @@
 import os
 import time
 from contextlib import suppress
-from typing import NoReturn
 
 from hooktrace import liveness
 from hooktrace.home import Home
@@ -14,16 +13,18 @@ BEHIND_SECONDS, AHEAD_SECONDS = 10, 4
 BEAT_SECONDS = 1
 # A daemon that is just leaving holds the lock a little longer than its heartbeat.
 LOCK_WAIT_SECONDS = 3
+LOCK_VARIABLE = "HOOKTRACE_LOCK_DESCRIPTOR"
 
 
 class Presence:
-    def __init__(self, home: Home, lock: int) -> None:
+    def __init__(self, home: Home, lock: int = -1) -> None:
+        """Without the lock it can only beat."""
         self._home, self._lock, self._beaten_at = home, lock, 0.0
 
     @classmethod
     def take(cls, home: Home) -> "Presence | None":
-        if (kept := this_process.kept_descriptor()) is not None:
-            return cls(home, kept)
+        if kept := this_process.kept_descriptors(LOCK_VARIABLE):
+            return cls(home, kept[0])
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while (lock := liveness.try_lock(home)) is None:
             if time.monotonic() > deadline or _is_beating(home):
@@ -62,9 +63,8 @@ class Presence:
             if not older_than or not slot.isdecimal() or abs(time.time() - int(slot) * 10) > older_than:
                 marker.unlink(missing_ok=True)
 
-    def restart(self) -> NoReturn:
-        """Become a new daemon, with the code and settings that are on disk now, and keep the lock meanwhile."""
-        this_process.restart(keeping=self._lock)
+    def keep_through_restart(self) -> None:
+        this_process.keep_descriptors(LOCK_VARIABLE, [self._lock])
 
 
 def _is_beating(home: Home) -> bool:

@@ -6,6 +6,8 @@ import sqlite3
 from logging.handlers import RotatingFileHandler
 
 from hooktrace import __version__, liveness
+from hooktrace.daemon import control
+from hooktrace.daemon.port import Port
 from hooktrace.daemon.presence import Presence
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
@@ -20,6 +22,9 @@ def serve(home: Home, detached: bool) -> None:
         this_process.detach()
     this_process.keep_new_files_private()
     home.create()
+    port = Port(home)
+    if port.sockets:
+        control.wait_while_stopped(home, Presence(home).beat)
     presence = Presence.take(home)
     if not presence:
         if detached:
@@ -38,8 +43,14 @@ def serve(home: Home, detached: bool) -> None:
     # A backlog makes millions of objects and no cycles. Collecting after every 700 would only cost time.
     gc.set_threshold(20_000)
     try:
-        if Daemon(home, presence, exits_when_idle=detached).run() == "restart":
-            presence.restart()
+        if Daemon(home, presence, port, exits_when_idle=detached).run() == "restart":
+            presence.keep_through_restart()
+            port.keep_through_restart()
+            this_process.restart()
+        if port.has_open_page and (python := control.successor(home)):
+            # The lock goes to the command that asked. The port stays, and with it the open page's token.
+            port.keep_through_restart()
+            this_process.restart(python)
     except (HooktraceError, OSError, sqlite3.Error) as error:
         liveness.write_info(home, liveness.DaemonInfo(version=__version__, problem=str(error)))
         housekeeping.expire_spool_without_store(home)

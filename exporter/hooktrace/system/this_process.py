@@ -6,8 +6,6 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-_DESCRIPTOR_VARIABLE = "HOOKTRACE_LOCK_DESCRIPTOR"
-
 
 def detach() -> None:
     """Leave the parent's process group, so that a signal to that group does not end this process."""
@@ -20,17 +18,24 @@ def keep_new_files_private() -> None:
     os.umask(0o077)
 
 
-def restart(keeping: int) -> NoReturn:
-    """Run the same command line again in this process. `kept_descriptor` then returns `keeping`, still open."""
-    os.set_inheritable(keeping, True)
-    os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {_DESCRIPTOR_VARIABLE: str(keeping)})
+def restart(python: str | None = None) -> NoReturn:
+    """Run the same command again in this process: as it was started, or from another Python's installation."""
+    command = [python, "-P", "-m", "hooktrace", *sys.argv[1:]] if python else [sys.executable, *sys.orig_argv[1:]]
+    os.execv(command[0], command)
 
 
-def kept_descriptor() -> int | None:
-    if not (number := os.environ.pop(_DESCRIPTOR_VARIABLE, None)):
-        return None
-    os.set_inheritable(int(number), False)
-    return int(number)
+def keep_descriptors(variable: str, descriptors: list[int]) -> None:
+    """They stay open through `restart`, after which `kept_descriptors` returns them."""
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, True)
+    os.environ[variable] = " ".join(map(str, descriptors))
+
+
+def kept_descriptors(variable: str) -> list[int]:
+    descriptors = list(map(int, os.environ.pop(variable, "").split()))
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    return descriptors
 
 
 def login_name() -> str:

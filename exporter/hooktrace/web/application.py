@@ -10,11 +10,12 @@ from msgspec import json
 from werkzeug import Request, Response
 from werkzeug.exceptions import BadRequest, HTTPException, MethodNotAllowed, NotFound
 
+from hooktrace import __version__
 from hooktrace.config import Config
 from hooktrace.delivery import exposition, snapshot
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.store import database
+from hooktrace.store import database, retention
 from hooktrace.web import guards
 from hooktrace.web.pages import ROUTES
 
@@ -27,10 +28,12 @@ def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIAppl
     # A request's path is only ever a key here, never part of a file's name.
     files = {f"/{file.relative_to(STATIC)}": file for file in STATIC.rglob("*") if file.suffix in MEDIA_TYPES}
     files["/"] = STATIC / "index.html"
+    # The whole store is replaced or rebuilt only between two starts of the daemon.
+    started = time.time_ns()
 
     def metrics(request: Request) -> Response:
         if config.metrics_token:
-            guards.require_token(request, home)
+            guards.require_metrics_token(request, home)
         with closing(database.connect(home)) as db:
             values = snapshot.take(db, home, time.time_ns())
         body, content_type = exposition.render(values, request.headers.get("Accept", ""))
@@ -38,15 +41,19 @@ def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIAppl
 
     def data(request: Request) -> Response:
         guards.require_own_page(request)
-        guards.require_token(request, home)
+        guards.require_web_token(request, home)
         on_visit()
         if request.path not in ROUTES:
             raise NotFound
         try:
             with closing(database.connect(home)) as db:
-                return _json(ROUTES[request.path](db, request.args))
+                # Read before the data, so that old data is never labelled as new.
+                generation = f"{started}.{retention.deletions(db)}"
+                response = _json(ROUTES[request.path](db, request.args))
         except HooktraceError as error:
             raise BadRequest(str(error)) from None
+        response.headers.update({"Hooktrace-Generation": generation, "Hooktrace-Version": __version__})
+        return response
 
     def web_view(request: Request) -> Response:
         if request.method not in ("GET", "HEAD"):

@@ -1,9 +1,11 @@
 """Who may ask, and what a browser may do with the answer."""
 
 import hmac
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from werkzeug import Request
+from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from hooktrace.config import is_loopback
@@ -38,7 +40,7 @@ def require_loopback_host(request: Request) -> None:
         name = urlsplit(f"//{request.host}").hostname
     except ValueError:
         name = None
-    if not is_loopback(name or ""):
+    if not name or not (is_loopback(name) or name.endswith(".localhost")):
         raise Forbidden
 
 
@@ -50,11 +52,23 @@ def require_own_page(request: Request) -> None:
         raise Forbidden("Only the web view's own page may ask.")
 
 
-def require_token(request: Request, home: Home) -> None:
+def require_web_token(request: Request, home: Home) -> None:
+    if not _has_token(request, home.web_token):
+        raise Unauthorized("The token is missing or wrong. `hooktrace ui` gives the address with it.")
+
+
+def require_metrics_token(request: Request, home: Home) -> None:
+    if not (_has_token(request, home.metrics_token) or _has_token(request, home.web_token)):
+        raise Unauthorized(
+            "Send the content of the file `token`, which is beside the store, as a bearer token.",
+            www_authenticate=WWWAuthenticate("bearer"),
+        )
+
+
+def _has_token(request: Request, file: Path) -> bool:
     given = request.headers.get("Authorization", "").removeprefix("Bearer ")
     try:
-        token = home.token.read_bytes()
+        token = file.read_bytes().strip()
     except FileNotFoundError:
-        token = b""
-    if not token or not hmac.compare_digest(given.encode(), token):
-        raise Unauthorized("The token is missing or wrong. `hooktrace ui` gives the address with it.")
+        return False
+    return bool(token) and hmac.compare_digest(given.encode(), token)

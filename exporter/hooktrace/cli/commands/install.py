@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> None:
     else:
         say(f"Wired {wiring}.", f" The earlier file is {file.backup.name}." if file.save(settings) else "")
         # A daemon of an earlier installation gives way to this one's.
-        if control.stop(home):
+        if control.replace(home):
             control.DaemonClient(home, 30).ask("reconcile")
     if not version:
         say("No `claude` is on the PATH, so only the events that older clients know are wired.")

@@ -4,9 +4,9 @@ import { historyPage } from "./history/page.js";
 import { livePage } from "./live/page.js";
 import { reportPage } from "./report/page.js";
 import { sessionPage } from "./session/page.js";
-import { onConnection } from "./shared/daemon.js";
+import { onConnection, onDeletion } from "./shared/daemon.js";
 import { find, h, set, setText, show } from "./shared/dom.js";
-import { onFeed, startFeed } from "./shared/feed.js";
+import { forgetFeed, onFeed, startFeed } from "./shared/feed.js";
 import { currentRoute, link } from "./shared/route.js";
 import { setTitle } from "./shared/title.js";
 import { keepToken, takeToken, token } from "./shared/token.js";
@@ -46,13 +46,21 @@ function open() {
   draw(main, route.query, page.signal);
 }
 
+/** With no daemon to ask, nothing says that the data on the page has not been purged. */
+function close(title) {
+  page.abort();
+  forgetFeed();
+  document.body.dataset.page = "closed";
+  setTitle({ page: title });
+  show(main);
+}
+
 function lock() {
   feed?.abort();
-  page.abort();
-  document.body.dataset.page = "locked";
-  setTitle({ page: "Locked" });
+  close(CONNECTION.locked);
   const title = token() ? "This token is not the daemon's" : "This page needs a token";
-  show(main, notice(title, "Run `hooktrace ui` in a terminal. It opens the web view with the right token."));
+  const advice = "Run `hooktrace ui` in a terminal. It opens the web view with the token, which changes after a stop.";
+  show(main, notice(title, advice));
 }
 
 function showConnection(state) {
@@ -62,6 +70,8 @@ function showConnection(state) {
   if (state === "connected") keepToken();
   else showWaiting(0);
   if (state === "locked") lock();
+  else if (state === "down") close(CONNECTION.down);
+  else if (page.signal.aborted) open();
 }
 
 function showWaiting(count) {
@@ -83,6 +93,7 @@ function shortcut(event) {
 }
 
 onConnection(showConnection);
+onDeletion(open);
 onFeed((data) => showWaiting(data.open.filter((session) => session.activity.state === "waiting").length));
 document.addEventListener("keydown", shortcut);
 window.addEventListener("hashchange", () => {

@@ -1,6 +1,6 @@
 // Asks the daemon for data, waits out its absence, and tells how the connection stands.
 
-import { token } from "./token.js";
+import { isOwnOrigin, token } from "./token.js";
 
 const RETRY_MS = 1000;
 const HIDDEN_MS = 2000;
@@ -18,22 +18,44 @@ export function onConnection(listener) {
   announce = listener;
 }
 
+let onOutdated = () => {};
+const seen = { generation: "", version: "" };
+
+/** `listener` runs when what was fetched earlier may have been deleted since. */
+export function onDeletion(listener) {
+  onOutdated = listener;
+}
+
+/** @param {Headers} headers */
+function noticeChanges(headers) {
+  const before = { ...seen };
+  seen.generation = headers.get("Hooktrace-Generation") ?? before.generation;
+  seen.version = headers.get("Hooktrace-Version") ?? before.version;
+  // An upgrade brings new scripts. On a lasting origin, a stranger on the port must not be able to cause a reload.
+  if (isOwnOrigin && before.version && seen.version !== before.version) location.reload();
+  if (before.generation && seen.generation !== before.generation) onOutdated();
+}
+
 export async function get(route, query, signal) {
   const address = `api/${route}?${new URLSearchParams(query)}`;
   const headers = { Authorization: `Bearer ${encodeURIComponent(token())}` };
-  for (;;) {
+  for (let failures = 0; ; failures++) {
     let response, body;
     try {
       response = await fetch(address, { headers, signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]) });
       body = response.status < 500 ? await response.json() : {};
     } catch {
       signal.throwIfAborted();
-      announce("down");
-      await pause(RETRY_MS);
+      // A daemon that restarts drops the requests under way, and answers the next.
+      if (failures) {
+        announce("down");
+        await pause(RETRY_MS);
+      }
       continue;
     }
     signal.throwIfAborted();
     announce(response.status === 401 ? "locked" : "connected");
+    noticeChanges(response.headers);
     signal.throwIfAborted();
     if (response.ok) return body;
     throw new Refusal(body.error ?? "The daemon could not answer. `hooktrace doctor` looks for the cause.");

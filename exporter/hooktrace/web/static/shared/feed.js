@@ -10,8 +10,12 @@ let clockOffset = 0;
 /** The daemon's time, which over a forwarded port need not be the browser's. */
 export const now = () => Date.now() + clockOffset;
 
-export function startFeed(signal) {
+export function forgetFeed() {
   latest = null;
+}
+
+export function startFeed(signal) {
+  forgetFeed();
   const publish = (data) => {
     latest = data;
     updates.dispatchEvent(new Event("update"));

@@ -3,6 +3,11 @@
 const KEY = "hooktrace-token";
 let given = "";
 
+/** Whether this origin was made for the token. On any other, an earlier holder of the port may have a page open. */
+export const isOwnOrigin = location.hostname.endsWith(".localhost");
+// Every page of an origin can read its local storage. Session storage belongs to one tab.
+const storage = () => (isOwnOrigin ? localStorage : sessionStorage);
+
 /** Moves a token out of the address bar, and so out of bookmarks and screenshots. Says whether there was one. */
 export function takeToken() {
   if (!location.hash.startsWith("#token=")) return false;
@@ -14,7 +19,7 @@ export function takeToken() {
 /** Only once the daemon has accepted it, so that a bad link does not replace a good token. */
 export function keepToken() {
   try {
-    if (given) localStorage.setItem(KEY, given);
+    if (given) storage().setItem(KEY, given);
     given = "";
   } catch {
     // Where storage is turned off, the token lasts until a reload.
@@ -23,7 +28,7 @@ export function keepToken() {
 
 export function token() {
   try {
-    return given || (localStorage.getItem(KEY) ?? "");
+    return given || (storage().getItem(KEY) ?? "");
   } catch {
     return "";
   }
