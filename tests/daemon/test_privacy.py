@@ -5,7 +5,6 @@ import json
 import pytest
 
 from hooktrace.demo.script import load_recording, starting_at
-from hooktrace.privacy.rules import project_name
 from tests.support.author import Author, rows_only, use
 from tests.support.expectations import whole_traces
 from tests.support.golden import FIXTURES
@@ -119,8 +118,3 @@ def test_excluded_tool_leaves_no_span_name_or_content(pipeline):
     session.wait(20).post("a", "mcp__vault__read", tool_response="vault").result("a", "vault").tool("Read").stop().end()
     assert whole_traces(one.catch_up(session).spans())[0].tools == [("Read", "ok")]
     assert not [file for file in one.home.state.glob("store*") if b"vault" in file.read_bytes()]
-
-
-def test_project_is_a_name_and_never_a_path_or_a_person():
-    folders = ("/home/dev/shop", "/home/dev/shop/.claude/worktrees/tax", "/home/dev", "/Users/dev")
-    assert list(map(project_name, folders)) == ["shop", "shop", "~", "~"]

@@ -8,7 +8,7 @@ import pytest
 from hooktrace.demo.script import load_recording
 from hooktrace.store.migrations import saved_state
 from hooktrace.tracing.fold import apply
-from hooktrace.tracing.observations import Located, TimePassed, TranscriptEnded
+from hooktrace.tracing.observations import Located, Project, TimePassed, TranscriptEnded
 from hooktrace.tracing.state import Fold, Rules, Session
 from tests.support.golden import FIXTURES
 from tests.support.observations import observe
@@ -38,7 +38,7 @@ def test_converted_state_has_the_same_phases_and_ends_the_same(saved):
     script = load_recording(FIXTURES / "sessions" / saved["recording"])
     before, after = script[: saved["steps"]], script[saved["steps"] :]
     converted = msgspec.convert(saved_state.from_format_1(saved["state"]), Session)
-    located = [Located(before[0].at, "", False, "shop", "", "")] * converted.has_transcript
+    located = [Located(before[0].at, "", False, Project("shop"), "", "")] * converted.has_transcript
     own = fold_through(Session(converted.id), [*located, *observe(before), TimePassed(before[-1].at, "", False)])
 
     assert phases(converted) == phases(own.session)

@@ -6,11 +6,11 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from hooktrace.claude import calls, known
+from hooktrace.claude import calls, known, places
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.names import requested_model
 from hooktrace.claude.payloads import AGENT_RESULT, Payload
-from hooktrace.privacy.rules import Privacy, project_name
+from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.agents import AGENT_TOOLS
@@ -52,7 +52,7 @@ def failure_reason(text: str) -> str:
 def hear(hook: Hook) -> seen.Heard:
     payload = hook.payload
     window = payload.context_window.context_window_size if payload.context_window else 0
-    project, model = project_name(payload.cwd), requested_model(payload.model)
+    project, model = places.find(payload.cwd, payload.transcript_path or "").project, requested_model(payload.model)
     fields = (hook.at, payload.agent_id, True, hook.client, project, hook.traceparent, hook.tags, model, window)
     # A compaction fires SessionStart too.
     if payload.hook_event_name == "SessionStart" and payload.source != "compact":

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hooktrace.claude import known, names
+from hooktrace.claude import known, names, places
 from hooktrace.claude.decoding import UNREADABLE, decode, salvage
 from hooktrace.claude.lines import read_lines
 from hooktrace.claude.rows import AGENT_META, ROW, Row
 from hooktrace.claude.transcript import MEANINGS
-from hooktrace.privacy.rules import Privacy, project_name
+from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import MILLISECOND
 
@@ -164,8 +164,8 @@ def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) 
             if row.cwd and (row.cwd != folder or row.git_branch != branch or row.version != version):
                 folder, branch, version = row.cwd, row.git_branch, row.version
                 named_branch = "" if branch in (None, "HEAD") else str(branch)
-                is_excluded = privacy.excludes_folder(folder)
-                place = seen.Located(at, agent, False, project_name(folder), named_branch, version)
+                is_excluded = places.is_excluded(folder, path, privacy)
+                place = seen.Located(at, agent, False, places.find(folder, path).project, named_branch, version)
                 yield at, [seen.Excluded(at, agent, False) if is_excluded else place], None, 0, None, ""
             if needs_link:
                 needs_link = False

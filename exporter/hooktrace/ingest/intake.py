@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from hooktrace.claude import calls, catalogue
+from hooktrace.claude import calls, catalogue, places
 from hooktrace.claude.hooks import Hook
 from hooktrace.config import MB
 from hooktrace.faults import Fault
@@ -128,7 +128,7 @@ class Intake:
             return
         hooks = batch.sessions.get(payload.session_id) or batch.sessions.setdefault(payload.session_id, SessionHooks())
         hooks.creates_session |= not catalogue.describe(hook).passive
-        if privacy.excludes_folder(payload.cwd):
+        if places.is_excluded(payload.cwd, payload.transcript_path or "", privacy):
             hooks.hooks.append([seen.Excluded(*hook.when)])
             return
         observations = catalogue.observe(hook, privacy)

@@ -4,7 +4,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -22,6 +22,8 @@ SECONDS, SECONDS_PER_CHARACTER = 0.1, 2e-5
 ESCAPE = re.compile(r"""(\\[\\nrt"'/]|\\u[0-9a-fA-F]{4})|%([0-7][0-9A-F])|\x1b\[[\d;]*m""")
 NESTED_ESCAPES = 3
 SURROGATE = re.compile("[\ud800-\udfff]")
+# A prompt or a search for tools can name one that the user excludes.
+MCP_NAME = re.compile(r"mcp__[\w-]+")
 SECRET_NAME = regex.compile(secrets.NAME + r"[\w-]{0,32}\Z")
 log = logging.getLogger(__name__)
 
@@ -33,10 +35,10 @@ class Syntax(str):
 
 
 class Redactor:
-    def __init__(self, own_patterns: Iterable[re.Pattern[str]], length: int) -> None:
+    def __init__(self, own_patterns: Iterable[re.Pattern[str]], length: int, hides_tool: Callable[[str], bool]) -> None:
         self._own = [*map(_with_timeout, own_patterns)]
         self._patterns = [*map(regex.compile, secrets.PATTERNS), *self._own]
-        self._length = length
+        self._length, self._hides_tool = length, hides_tool
         self._has_warned = False
 
     def redact(self, value: str | msgspec.Raw) -> str:
@@ -49,6 +51,7 @@ class Redactor:
                 log.warning("Captured text was withheld, because redacting it took too long. Check capture.redact.")
                 self._has_warned = True
             return WITHHELD[: self._length]
+        text = MCP_NAME.sub(lambda name: REDACTED if self._hides_tool(name[0]) else name[0], text)
         return SURROGATE.sub("\ufffd", text if len(text) <= self._length else text[: self._length - 1] + "…")
 
     def _redact(self, value: Any) -> str:

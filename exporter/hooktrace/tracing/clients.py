@@ -17,8 +17,10 @@ def heard(fold: Fold, seen: Heard) -> None:
     session.hook_client, session.traceparent = seen.client, seen.traceparent
     if session.live_since == NEVER:
         session.live_since = seen.at
-    if seen.tags != session.origin.tags or not session.origin.project:
-        session.origin = replace(session.origin, project=session.origin.project or seen.project, tags=seen.tags)
+    if not session.origin.project:
+        session.set_project(seen.project)
+    if seen.tags != session.origin.tags:
+        session.origin = replace(session.origin, tags=seen.tags)
     if not seen.agent:
         session.model = seen.model or session.model
         session.context_window = seen.context_window or session.context_window

@@ -17,6 +17,12 @@ class Client(Struct, frozen=True, array_like=True, gc=False):
     host: str = ""
 
 
+class Project(Struct, frozen=True, gc=False):
+    name: str = ""
+    folder: str = ""
+    """Never sent. On the machine it tells projects of one name apart."""
+
+
 class Observation(Struct, gc=False):
     at: int
     agent: str
@@ -29,7 +35,7 @@ class Heard(Observation):
     """A hook ran. Comes before whatever else it says."""
 
     client: Client
-    project: str = ""
+    project: Project = Project()
     traceparent: str = ""
     tags: tuple[tuple[str, str], ...] = ()
     model: str = ""
@@ -48,7 +54,7 @@ class Ended(Observation):
 class Located(Observation):
     """What transcript rows say of their surroundings."""
 
-    project: str
+    project: Project
     branch: str
     version: str
 

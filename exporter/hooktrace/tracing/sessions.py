@@ -13,10 +13,11 @@ REMEMBERED_WHEN_CLOSED = 32
 def located(fold: Fold, seen: Located) -> None:
     session = fold.session
     session.has_transcript, session.version = True, seen.version or session.version
-    origin = session.origin
+    if not session.origin.project:
+        session.set_project(seen.project)
     # A subagent may work in a worktree of its own.
-    branch = origin.branch if seen.agent else seen.branch
-    session.origin = replace(origin, project=origin.project or seen.project, branch=branch)
+    if not seen.agent:
+        session.origin = replace(session.origin, branch=seen.branch)
 
 
 def noted(fold: Fold, seen: Noted) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
-from hooktrace.tracing.observations import Client, CommandTyped, Limit, Responded, ToolStarted
+from hooktrace.tracing.observations import Client, CommandTyped, Limit, Project, Responded, ToolStarted
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
 from hooktrace.tracing.usage import Cost, Usage
@@ -240,6 +241,7 @@ class Attached(Struct):
 class Session(Struct, omit_defaults=True):
     id: str
     origin: Origin = Origin()
+    project_folder: str = ""
     version: str = ""
     model: str = ""
     context_window: int = 0
@@ -301,6 +303,9 @@ class Session(Struct, omit_defaults=True):
     @property
     def is_open(self) -> bool:
         return bool(self.open_process or self.clients or self.due != NEVER)
+
+    def set_project(self, project: Project) -> None:
+        self.origin, self.project_folder = replace(self.origin, project=project.name), project.folder
 
     def open_run(self, agent: str) -> Run | None:
         return self.agents.get(agent) if agent else self.open_turn

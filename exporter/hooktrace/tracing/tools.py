@@ -26,7 +26,7 @@ def started(fold: Fold, seen: ToolStarted) -> None:
         call.in_hook, call.start, call.fingerprint = True, seen.at, seen.fingerprint
     elif not call.in_hook and seen.at < call.start:
         call.start = seen.at
-    if call.name == UNKNOWN_TOOL and seen.is_confirmed:
+    if (call.name == UNKNOWN_TOOL and seen.is_confirmed) or not seen.name:
         call.name = seen.name
     if call.name == UNKNOWN_TOOL or seen.skill:
         fold.unconfirmed_calls[call.id] = seen
