@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from hooktrace.tracing.spans import DAY
 from tests.support.author import Author
 
@@ -59,6 +61,23 @@ def test_store_over_its_size_loses_its_oldest_sessions(machine):
     assert 0 < len(kept) < 12
     assert kept == {session.session for session in sessions[-len(kept) :]}
     assert machine.home.store.stat().st_size <= 0.7 * 2**20
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"[capture]\npromts = true\n[limits]\nspool_days = 1\n",
+        b"[limits]\nspool_mb = 'many'\nspool_dayz = 9\nspool_days = 1 # short\n[exclude\n",
+        b'\xef\xbb\xbflimits.spool_days = 1\r\nteam = "caf\xe9\r\n',
+        b"projects = [\nlimits = { spool_days = 1 }\n",
+    ],
+)
+def test_spool_limits_hold_despite_a_mistake_elsewhere_in_the_settings(machine, text):
+    machine.spool(Author(time.time_ns() - 2 * DAY).start() + Author(time.time_ns() - DAY // 2).start())
+    machine.home.config.mkdir(parents=True)
+    machine.home.config_file.write_bytes(text)
+    assert machine.run("flush", check=False).returncode == 1
+    assert [time.time_ns() - file.stat().st_mtime_ns < DAY for file in machine.home.spool.iterdir()] == [True]
 
 
 def test_purge(machine):

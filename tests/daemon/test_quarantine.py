@@ -2,7 +2,6 @@
 
 import sqlite3
 import time
-import urllib.request
 from contextlib import closing
 
 from hooktrace import liveness
@@ -40,9 +39,7 @@ def test_damaged_records_stop_no_command_and_are_shown(machine, backend):
     status = machine.json("status")
     assert sorted(one["what"] for one in status["quarantined"]) == sorted(DAMAGE)
     assert (status["dropped"], status["store"]["damaged"]) == ({"damaged_record": len(DAMAGE)}, [])
-    page = machine.json("status")["daemon"]["url"]
-    with urllib.request.urlopen(f"{page}/metrics") as metrics:
-        assert b'hooktrace_dropped_total{reason="damaged_record"} 6' in metrics.read()
+    assert 'hooktrace_dropped_total{reason="damaged_record"} 6' in machine.metrics()
     assert "Quarantined" in machine.run("status").stdout
     assert "6 items quarantined" in machine.run("doctor", check=False).stdout
 

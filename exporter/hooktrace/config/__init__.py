@@ -10,6 +10,7 @@ from hooktrace.config.loading import (
     validate,
 )
 from hooktrace.config.replacing import forget_replaced_destinations
+from hooktrace.config.salvaging import salvage_limits
 from hooktrace.config.schema import (
     MB,
     Capture,
@@ -48,5 +49,6 @@ __all__ = [
     "parse_pairs",
     "read_table",
     "read_text",
+    "salvage_limits",
     "validate",
 ]

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from contextlib import suppress
 
 from hooktrace import full_disk
 from hooktrace.config import MB, Limits
@@ -38,9 +39,14 @@ def count_lost_events(home: Home, db: Database) -> None:
         log.error("Events lost: %d. %s", count, DROP_REASONS[reason])
 
 
-def expire_spool_without_store(home: Home, limits: Limits | None = None) -> None:
+def expire_spool_without_store(home: Home, limits: Limits) -> None:
     """The limits hold even while the store cannot be used."""
-    for entry, reason in spool.over_limits(spool.scan(home.spool), limits or Limits(), time.time_ns()).items():
-        (home.spool / entry.name).unlink(missing_ok=True)
-        with home.expired.open("a") as tally:
-            print(reason, file=tally)
+    for entry, reason in spool.over_limits(spool.scan(home.spool), limits, time.time_ns()).items():
+        drop_without_store(home, entry.name, reason)
+
+
+def drop_without_store(home: Home, name: str, reason: str) -> None:
+    """Deletes a file of the spool. The next daemon counts it."""
+    (home.spool / name).unlink(missing_ok=True)
+    with suppress(OSError), home.expired.open("a") as tally:
+        print(reason, file=tally)

@@ -37,6 +37,7 @@ def serve(home: Home, detached: bool) -> None:
     _start_logging(home, detached)
 
     # Imported only now: hooks keep starting daemons until the heartbeat is there.
+    from hooktrace import config
     from hooktrace.daemon import housekeeping
     from hooktrace.daemon.loop import Daemon
 
@@ -53,7 +54,7 @@ def serve(home: Home, detached: bool) -> None:
             this_process.restart(python)
     except (HooktraceError, OSError, sqlite3.Error) as error:
         liveness.write_info(home, liveness.DaemonInfo(version=__version__, problem=str(error)))
-        housekeeping.expire_spool_without_store(home)
+        housekeeping.expire_spool_without_store(home, config.salvage_limits(home))
         if detached:
             log.error("%s", error)
         raise
