@@ -29,6 +29,7 @@ DROP_REASONS = {
     "row_size": "A transcript line was longer than `limits.transcript_line_mb`.",
     "spool_size": "A payload was removed to keep within `limits.spool_mb`.",
     "spool_age": "A payload waited longer than `limits.spool_days`.",
+    "uninstalled": "`uninstall` deleted a payload that no daemon could process.",
     "retention": "A span was deleted by the store's size or age limit. No destination was waiting for it.",
     "undelivered": "A span was still unsent when the store's limits deleted it, or its destination was removed.",
     "rejected": "A backend refused a span for good, alone or in a partial success.",

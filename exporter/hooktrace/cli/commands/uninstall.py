@@ -6,14 +6,18 @@ from contextlib import suppress
 from hooktrace import liveness
 from hooktrace.cli import options
 from hooktrace.cli.terminal import say
-from hooktrace.daemon import control
+from hooktrace.daemon import control, housekeeping
 from hooktrace.daemon.flush import flush
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
+from hooktrace.reports.units import counted
 from hooktrace.setup import settings_file
+from hooktrace.setup.places import read_settings, wired_places
 from hooktrace.setup.settings_file import SettingsFile
 
 EXAMPLE = "hooktrace uninstall --scope project"
+# Long enough for a daemon to upgrade a large store before it turns to the spool.
+STALL_SECONDS = 90
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -30,8 +34,51 @@ def run(arguments: Namespace) -> None:
     else:
         file.save(settings)
         say(f"Removed hooktrace's hooks from {file.path}. The earlier file is {file.backup.name}.")
-        if liveness.is_running(home) or any(home.spool.glob("*")):
-            with suppress(HooktraceError):
-                flush(home, timeout=5)
+    if arguments.dry_run:
+        if waiting := _waiting(home):
+            say(f"Would store {counted(len(waiting), 'raw event')} from the spool, or else delete them.")
+    elif home.state.exists():
+        # With no hooks removed here, a daemon that runs is some other scope's.
+        if _waiting(home) or (settings != file.settings and liveness.is_running(home)):
+            problem = _store_what_waits(home)
             control.stop(home)
+            _clear_spool(home, problem)
         say(f"Stored sessions stay in {home.state}. `hooktrace purge` deletes them.")
+
+
+def _waiting(home: Home) -> list[str]:
+    return [file.name for file in home.spool.glob("*")]
+
+
+def _store_what_waits(home: Home) -> str:
+    """Returns why that failed, if it did."""
+    while True:
+        before = len(_waiting(home))
+        try:
+            control.DaemonClient(home, STALL_SECONDS).ask("reconcile")
+            break
+        except (HooktraceError, OSError) as error:
+            if len(_waiting(home)) >= before:
+                return str(error)
+    with suppress(HooktraceError):
+        flush(home, timeout=5)
+    return ""
+
+
+def _clear_spool(home: Home, problem: str) -> None:
+    """With the hooks gone, nothing would ever process or expire these files."""
+    if not (waiting := _waiting(home)):
+        return
+    if problem:
+        say(f"Waiting events could not be stored: {problem}")
+    if places := wired_places(read_settings()[0]):
+        why = f"Tracing goes on through {', '.join(places)}."
+    else:
+        why = "They cannot be deleted."
+        for name in waiting:
+            with suppress(OSError):
+                housekeeping.drop_without_store(home, name, "uninstalled")
+    if left := _waiting(home):
+        say((f"{counted(len(left), 'raw event')}, prompts included, stay in {home.spool}. {why}", "yellow"))
+    else:
+        say(f"Deleted {counted(len(waiting), 'raw event')}. `hooktrace backfill` can import their sessions.")

@@ -1,28 +1,20 @@
 """Finds what keeps sessions from being traced or delivered, and says how to fix it."""
 
-from pathlib import Path
-
 from hooktrace import config
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.setup import settings_file
 from hooktrace.setup.doctor.backlogs import check_daemon
 from hooktrace.setup.doctor.destinations import check_destinations, check_own_tracing
 from hooktrace.setup.doctor.finding import Finding
 from hooktrace.setup.doctor.wiring import check_client, check_commands, check_hooks
-from hooktrace.setup.hooks import Settings
+from hooktrace.setup.places import read_settings
 
 
 def examine(home: Home, send_test: bool) -> list[Finding]:
-    findings: list[Finding] = []
-    files: dict[Path, Settings] = {}
-    for path in dict.fromkeys([*map(settings_file.path_of, settings_file.SCOPES), *settings_file.managed_paths()]):
-        try:
-            file = settings_file.SettingsFile(path)
-            file.wired([], "")
-            files[path] = file.settings
-        except (HooktraceError, OSError) as error:
-            findings.append(Finding("settings", "error", str(error), "Correct the file: Claude Code ignores it too."))
+    files, problems = read_settings()
+    findings = [
+        Finding("settings", "error", text, "Correct the file: Claude Code ignores it too.") for text in problems
+    ]
     findings += [*check_hooks(files), *check_client(files), *check_commands(files, home), *check_daemon(home)]
     try:
         settings = config.load(home, {})

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from hooktrace import config
 from hooktrace.config import Config, Destination
 from hooktrace.setup.doctor.finding import Finding
-from hooktrace.setup.doctor.wiring import table_of
 from hooktrace.setup.hooks import Settings
+from hooktrace.setup.places import table_of
 from hooktrace.tracing.spans import Origin, Span, stable_id, trace_id
 
 

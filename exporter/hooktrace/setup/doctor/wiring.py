@@ -11,23 +11,14 @@ from hooktrace.home import Home
 from hooktrace.setup import client, hooks, settings_file
 from hooktrace.setup.doctor.finding import Finding
 from hooktrace.setup.hooks import Settings
+from hooktrace.setup.places import plugin_is_enabled, wired_places
 
 REINSTALL = "Run `hooktrace install`."
 
 
-def _plugin_is_enabled(files: dict[Path, Settings]) -> bool:
-    plugins = {name: on for settings in files.values() for name, on in table_of(settings, "enabledPlugins").items()}
-    return any(on and name.startswith("hooktrace@") for name, on in plugins.items())
-
-
-def table_of(settings: Settings, key: str) -> Settings:
-    value = settings.get(key)
-    return value if isinstance(value, dict) else {}
-
-
 def check_hooks(files: dict[Path, Settings]) -> Iterator[Finding]:
     wired = {path: found for path, settings in files.items() if (found := hooks.installed(settings))}
-    places = [str(path) for path in wired] + ["the plugin"] * _plugin_is_enabled(files)
+    places = wired_places(files)
     if not places:
         yield Finding("hooks", "error", "No settings file has hooktrace's hooks.", REINSTALL)
         return
@@ -75,7 +66,7 @@ def check_commands(files: dict[Path, Settings], home: Home) -> Iterator[Finding]
     commands = {
         command for settings in files.values() for found in hooks.installed(settings).values() for command in found
     }
-    if _plugin_is_enabled(files) and not shutil.which("hooktrace"):
+    if plugin_is_enabled(files) and not shutil.which("hooktrace"):
         yield Finding("interpreter", "error", "The plugin needs `hooktrace` on the PATH.", "Put it on the PATH.")
     for command in sorted(commands):
         try:
