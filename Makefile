@@ -2,14 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint tools generate bench
+.PHONY: demo test conformance lint tools generate bench
 
 demo: $(VENV)/.product
 	@$(BIN)/hooktrace demo
 
 # Tests that need an outside program are skipped until `make tools` has installed it.
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/live/test_conformance.py $(ARGS)
+
+# Every scenario with the real client. CLIENT is one or more versions or npm tags; by default, those of `make tools`.
+conformance: $(VENV)/.dev
+	versions=$$(tests/tools/install-clients $(CLIENT)) && HOOKTRACE_TEST_CLIENTS=$$versions HOOKTRACE_TEST_REQUIRE_ALL=1 \
+		$(BIN)/pytest -n 2 --dist worksteal tests/live/test_conformance.py $(ARGS)
 
 lint: $(VENV)/.dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -18,7 +23,7 @@ lint: $(VENV)/.dev node_modules/.package-lock.json
 	$(BIN)/lint-imports
 	node_modules/.bin/biome lint --error-on-warnings
 	node_modules/.bin/tsc
-	shellcheck .ci/run tests/tools/install
+	shellcheck .ci/run tests/tools/install tests/tools/install-clients
 # `test -nt` is in every sh in use, and in POSIX since 2024.
 	shellcheck --shell sh --exclude SC3013 exporter/hooktrace/hook.sh
 

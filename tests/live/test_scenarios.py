@@ -12,11 +12,8 @@ from tests.realclient.scenarios import DONE, SCENARIOS, bash, read, tools
 from tests.realclient.scripted_api import play
 from tests.support import expectations
 from tests.support.collector import Collector
-from tests.support.golden import FIXTURES
 from tests.support.machine import eventually
 from tests.support.tools import CLIENTS, tool
-
-RECORDED = [(folder.parent.name, folder.name) for folder in sorted(FIXTURES.glob("sessions/*/*"))]
 
 
 def stored_spans(claude):
@@ -24,19 +21,6 @@ def stored_spans(claude):
     machine.run("flush")
     assert not machine.json("status")["dropped"]
     return [span for one in machine.json("sessions") for span in machine.json("show", one["session_id"])["spans"]]
-
-
-@pytest.mark.parametrize(("claude", "scenario"), RECORDED, indirect=["claude"])
-def test_scenario(claude, scenario, request):
-    if scenario.startswith("terminal"):
-        tool("tmux")
-    claude.machine.run("install")
-    SCENARIOS[scenario](claude)
-    spans = stored_spans(claude)
-    expectations.check(scenario, spans)
-    # These leave some usage in no file.
-    if scenario != "no_transcript" and request.node.callspec.id != "2.1.136-resume_fork_compact":
-        expectations.assert_tokens_equal(spans, claude.api.served)
 
 
 @pytest.mark.parametrize("protocol", ["http/protobuf", "grpc"])

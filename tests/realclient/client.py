@@ -6,41 +6,30 @@ Nothing is inherited from the caller's environment, the key is a dummy, and no m
 import json
 import shlex
 import subprocess
-import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from tests.realclient.scripted_api import ScriptedApi
+from tests.realclient.terminal import Terminal
 from tests.support.machine import clean_environment, eventually
 
 DUMMY_KEY = "dummy-key-for-the-scripted-api"
 FLAGS = ("--permission-mode", "default", "--allowedTools", "Read,Agent,Task,Bash(echo:*),Bash(sleep:*),Bash(ls:*)")
 
 
-class Terminal:
-    """The interactive client inside tmux."""
-
-    def __init__(self, socket: Path) -> None:
-        self.tmux = ["tmux", "-S", str(socket)]
-
-    def shows(self, text: str) -> bool:
-        return text in subprocess.run([*self.tmux, "capture-pane", "-p"], capture_output=True, text=True).stdout
-
-    def press(self, key: str, wait: float = 2) -> None:
-        subprocess.run([*self.tmux, "send-keys", key], check=True)
-        time.sleep(wait)
-
-    def say(self, text: str, wait: float = 3) -> None:
-        subprocess.run([*self.tmux, "send-keys", "-l", text], check=True)
-        time.sleep(0.8)
-        self.press("Enter", wait)
-
-
 class Client:
     def __init__(self, binary: Path, root: Path) -> None:
         self.binary, self.root, self.api = binary, root, ScriptedApi()
+        self.in_terminal = False
+        """Whether `run` and `running` type their prompt into a terminal. Otherwise the client is headless."""
+        self.results: list[dict[str, Any]] = []
+        """What each headless run printed."""
         self.home, self.project = root / "home", root / "home" / "shop"
         self.settings = self.home / ".claude" / "settings.json"
         self.settings.parent.mkdir(parents=True)
@@ -86,27 +75,48 @@ class Client:
         )
 
     def run(self, prompt: str, *flags: str) -> dict[str, Any]:
-        """Run one headless prompt; the result holds the client's own token and cost totals."""
-        result: dict[str, Any] = json.loads(self.start(prompt, *flags).communicate(timeout=180)[0])
-        return result
-
-    def wait_for_responses(self, count: int) -> None:
-        deadline = time.monotonic() + 60
-        while sum(bool(response.get("tool_ids")) for response in self.api.served) < count:
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"fewer than {count} responses with tool calls were served")
-            time.sleep(0.05)
+        """One process with one prompt. The result has its `session_id`, and if headless the client's own totals."""
+        if self.in_terminal:
+            with self.terminal(*flags) as terminal:
+                terminal.say(prompt)
+                return {"session_id": terminal.state["sessionId"]}
+        self.results.append(json.loads(self.start(prompt, *flags).communicate(timeout=180)[0]))
+        return self.results[-1]
 
     @contextmanager
-    def terminal(self) -> Iterator[Terminal]:
-        terminal = Terminal(self.root / "tmux.sock")
-        command = shlex.join(["env", "-i", *(f"{k}={v}" for k, v in self.env.items()), str(self.binary), *FLAGS])
-        size = ["-x", "200", "-y", "50"]
-        subprocess.run([*terminal.tmux, "new-session", "-d", *size, "-c", str(self.project), command], check=True)
-        try:
-            eventually(lambda: terminal.shows("shortcuts"), timeout=60)
-            time.sleep(1)
+    def running(self, prompt: str) -> Iterator[psutil.Process]:
+        """A process that is at work on the prompt, for the caller to end."""
+        if self.in_terminal:
+            with self.terminal() as terminal:
+                terminal.say(prompt, until="")
+                yield psutil.Process(terminal.pid)
+                eventually(lambda: terminal.has_exited)
+        else:
+            with self.start(prompt) as process:
+                yield psutil.Process(process.pid)
+
+    @contextmanager
+    def terminal(self, *flags: str) -> Iterator[Terminal]:
+        """Ready for a prompt. Afterwards the user exits, if the client still runs."""
+        variables = (f"{name}={value}" for name, value in self.env.items())
+        command = shlex.join(["env", "-i", *variables, str(self.binary), *FLAGS, *flags])
+        socket = self.root / f"{uuid.uuid4().hex[:6]}.sock"
+        with closing(Terminal(socket, self.settings.parent / "sessions", self.project, command)) as terminal:
+            terminal.until("idle")
             yield terminal
-        finally:
-            subprocess.run([*terminal.tmux, "kill-server"], capture_output=True)
-            time.sleep(1.5)
+            if not terminal.has_exited:
+                terminal.exit()
+
+    @cached_property
+    def version(self) -> tuple[int, ...]:
+        banner = subprocess.check_output([self.binary, "--version"], env=self.env, text=True)
+        return tuple(map(int, banner.split()[0].split(".")))
+
+    def subscribe(self) -> None:
+        """Logs in as a subscriber, to whom the API's usage limits apply."""
+        self.env["CLAUDE_CODE_OAUTH_TOKEN"] = self.env.pop("ANTHROPIC_API_KEY")
+
+    def rows(self) -> dict[str, list[dict[str, Any]]]:
+        """Each session's main transcript, by its id."""
+        files = (self.settings.parent / "projects").glob("*/*.jsonl")
+        return {file.stem: [json.loads(line) for line in file.read_bytes().splitlines()] for file in files}

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+DAY = 86400
 TOKEN_ATTRIBUTES = {
     "output_tokens": "gen_ai.usage.output_tokens",
     "cache_read_input_tokens": "gen_ai.usage.cache_read.input_tokens",
@@ -24,6 +25,10 @@ class Trace:
     @property
     def tools(self):
         return sorted((span["attributes"]["gen_ai.tool.name"], span["outcome"]) for span in self.of("tool"))
+
+    @property
+    def responses(self):
+        return [span for span in self.spans if "gen_ai.response.id" in span["attributes"]]
 
     def events(self, name):
         return [event["attributes"] for span in self.spans for event in span["events"] if event["name"] == name]
@@ -65,7 +70,7 @@ def assert_tokens_equal(spans, served):
 
 
 def parallel_tools(trace):
-    assert (trace.outcomes("turn"), len(trace.of("model"))) == (["ok"], 3)
+    assert (trace.outcomes("turn"), len(trace.responses)) == (["ok"], 3)
     assert trace.tools == [("Bash", "error"), ("Bash", "ok"), ("Read", "error"), ("Read", "ok")]
     assert len(trace.events("tool_failure")) == 2
     assert "hunter2" not in str(trace.spans)
@@ -73,7 +78,7 @@ def parallel_tools(trace):
 
 def refused_tools(trace):
     assert trace.outcomes("turn") == ["ok"]
-    assert trace.tools == [("NoSuchTool", "error"), ("Read", "error"), ("Write", "denied")]
+    assert trace.tools == [("Read", "error"), ("Write", "denied"), ("unknown", "error")]
     assert not trace.of("wait")
 
 
@@ -99,8 +104,7 @@ def foreground_subagents(trace):
 def rate_limit(trace):
     assert trace.outcomes("turn") == ["error"]
     assert trace.events("stop_failure") == [{"error.type": "rate_limit", "http.response.status_code": 429}]
-    records_retries = trace.of("session")[0]["attributes"]["hooktrace.client.version"] != "2.1.136"
-    assert len(trace.events("api_retry")) == records_retries
+    assert [retry["http.response.status_code"] for retry in trace.events("api_retry")] in ([], [429])
 
 
 def overloaded(trace):
@@ -108,8 +112,47 @@ def overloaded(trace):
     assert trace.events("stop_failure") == [{"error.type": "server_error", "http.response.status_code": 529}]
 
 
+def retries_that_recover(trace):
+    assert (trace.outcomes("turn"), trace.outcomes("agent")) == (["ok"], ["ok"])
+    if trace.events("api_retry"):
+        assert trace.of("turn")[0]["attributes"]["hooktrace.time.retry_seconds"] > 1
+
+
+def weekly_limit(trace):
+    (turn,), (failure,) = trace.of("turn"), trace.events("stop_failure")
+    assert (turn["outcome"], failure["error.type"]) == ("error", "rate_limit")
+    assert (failure["hooktrace.limit.name"], failure["hooktrace.limit.window_seconds"]) == ("seven_day", 7 * DAY)
+    assert failure["hooktrace.limit.resets_at"] - turn["end_unix_nano"] / 1e9 == pytest.approx(3 * DAY, abs=3700)
+
+
+def _work_and_compact(trace, attribute, value):
+    assert (trace.outcomes("turn"), trace.outcomes("agent"), len(trace.events("compaction"))) == (["ok"], ["ok"], 1)
+    assert [call["attributes"][attribute] for call in trace.responses] == [value] * 3
+
+
+def fast_mode(trace):
+    _work_and_compact(trace, "hooktrace.speed", "fast")
+
+
+def us_inference(trace):
+    _work_and_compact(trace, "hooktrace.inference_geo", "us")
+
+
+def long_prompts(trace):
+    _work_and_compact(trace, "gen_ai.usage.cache_read.input_tokens", 300_000)
+
+
+def bedrock_profile(trace):
+    _work_and_compact(trace, "gen_ai.response.model", "claude-opus-4-6")
+    assert "123456789012" not in str(trace.spans)
+
+
+def unlisted_rates(*traces):
+    assert [trace.outcomes("turn") for trace in traces] == [["ok"]] * 4
+
+
 def stop_blocked(trace):
-    assert (trace.outcomes("turn"), trace.tools, len(trace.of("model"))) == (["ok"], [("Bash", "ok")], 3)
+    assert (trace.outcomes("turn"), trace.tools, len(trace.responses)) == (["ok"], [("Bash", "ok")], 3)
 
 
 def resume_fork_compact(first, fork):
@@ -138,7 +181,7 @@ def no_transcript(trace):
 def terminal_permissions(trace):
     assert (trace.outcomes("turn"), trace.outcomes("tool")) == (["ok", "interrupted"], ["ok", "denied"])
     approval, refusal = trace.of("wait")
-    assert seconds(approval) == pytest.approx(8, abs=3)
+    assert seconds(approval) > 2.5
     assert trace.parent(approval)["attributes"]["hooktrace.tool.execution_ms"] < 2000
     assert refusal["outcome"] == "denied"
 

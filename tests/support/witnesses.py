@@ -1,0 +1,98 @@
+"""Holds stored sessions to two accounts that hooktrace has no part in: the API's log and the client's own figures."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.expectations import Trace, assert_tokens_equal, seconds
+
+# The client, its hooks and the API time the same moment from different processes, on a machine that may be busy.
+SLACK = 0.75
+
+
+def check(client, sessions):
+    """`sessions` are as `hooktrace show --json` gives them."""
+    everything, rows = Trace([span for one in sessions for span in one["spans"]]), client.rows()
+    if not rows:
+        assert [one["cost_usd"] for one in sessions] == [None]
+        return
+    _responses(everything, client.api.served)
+    _retries(everything, client, rows)
+    if all(_own_totals(one) for one in rows.values()):
+        assert_tokens_equal(everything.spans, client.api.served)
+    for session in sessions:
+        trace, own_rows = Trace(session["spans"]), rows[session["session_id"]]
+        results = [result for result in client.results if result["session_id"] == session["session_id"]]
+        _cost(session, trace, own_rows, results)
+        _turn_durations(trace, own_rows, results)
+        _time_in_retries(trace, own_rows)
+
+
+def _is_fork(rows):
+    return any(row.get("requestSessionId", row.get("sessionId")) != row.get("sessionId") for row in rows)
+
+
+def _own_totals(rows):
+    """What the client wrote as it exited. Older and killed ones write none, and a fork's include its parent's."""
+    totals = [row for row in rows if row["type"] == "cost-state"]
+    return totals[-1] if totals and not _is_fork(rows) else None
+
+
+def _responses(trace, served):
+    """One span for each answer in a conversation, with its tokens."""
+    answers = [one for one in served if one["status"] == 200 and not one.get("is_side_call")]
+    calls = trace.responses
+    assert sorted(span["attributes"]["gen_ai.response.id"] for span in calls) == sorted(
+        answer["message_id"] for answer in answers
+    )
+    assert_tokens_equal(calls, answers)
+
+
+def _retries(trace, client, rows):
+    """Every refused request was either tried again or failed its turn."""
+    refused = [one["status"] for one in client.api.served if one["status"] != 200]
+    retries, failures = trace.events("api_retry"), trace.events("stop_failure")
+    # Clients that write no row for a request record only the retries of a terminal's main conversation.
+    has_requests = any(row["type"] == "api-request" for one in rows.values() for row in one)
+    if has_requests or (client.in_terminal and not trace.of("agent")):
+        assert len(retries) + len(failures) == len(refused)
+    assert {event.get("http.response.status_code") for event in retries + failures} <= {*refused, None}
+
+
+def _cost(session, trace, rows, results):
+    assert not session["unpriced_calls"]
+    if totals := _own_totals(rows):
+        # For a name that it does not know, such as a profile's, the client guesses.
+        if not totals["hasUnknownModelCost"]:
+            assert session["cost_usd"] == pytest.approx(totals["totalCostUSD"], abs=1e-12)
+    elif trace.events("compaction"):
+        assert session["cost_is_lower_bound"]
+    elif results and not _is_fork(rows):
+        assert session["cost_usd"] == pytest.approx(sum(result["total_cost_usd"] for result in results), abs=1e-12)
+
+
+def _turn_durations(trace, rows, results):
+    """A terminal writes a row for each turn that is answered, and a headless client prints its last turn's."""
+    turns, began = trace.of("turn"), datetime.fromtimestamp(trace.spans[0]["start_unix_nano"] / 1e9, UTC)
+    own = [result["duration_ms"] for result in results if result["num_turns"]]
+    for row in rows:
+        if row.get("subtype") == "turn_duration" and datetime.fromisoformat(row["timestamp"]) > began:
+            own.append(row["durationMs"])
+    # The client's clock stops while it waits for a person, and runs on into a turn that background work injects.
+    ours, prompted_at = [], 0
+    for turn in turns:
+        facts = turn["attributes"]
+        prompted_at = prompted_at if "hooktrace.turn.source" in facts else turn["start_unix_nano"]
+        waited = facts.get("hooktrace.time.user_seconds", 0)
+        ours += [seconds(turn) - waited, (turn["end_unix_nano"] - prompted_at) / 1e9 - waited]
+    assert own or "ok" not in trace.outcomes("turn")
+    for milliseconds in own:
+        assert any(abs(milliseconds / 1000 - length) < SLACK for length in ours), (own, ours)
+
+
+def _time_in_retries(trace, rows):
+    """The client counts it for requests that succeed in the end, also a subagent's."""
+    if (totals := _own_totals(rows)) and "error" not in trace.outcomes("turn"):
+        own = (totals["totalAPIDuration"] - totals["totalAPIDurationWithoutRetries"]) / 1000
+        ours = sum(event["hooktrace.retry.delay_ms"] for event in trace.events("api_retry")) / 1000
+        assert ours == pytest.approx(own, abs=SLACK)
