@@ -13,6 +13,7 @@ from hooktrace.ingest import discovery
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.rebuild import rebuild
 from hooktrace.pricing import lookup
 from hooktrace.reports import traces
 from hooktrace.store import database, series, sessions
@@ -104,6 +105,9 @@ class Pipeline:
         job = Backfill(self.home, self.config, set(), export, lambda _: None)
         job.run(discovery.find(list(paths or [self.claude]), 0, 1 << 28))
         return job.imported
+
+    def rebuild(self, reprice=False):
+        return rebuild(self.home, self.config, reprice, [self.claude], lambda _: None)
 
     def sessions(self):
         """As `hooktrace show --json` gives them, oldest first."""

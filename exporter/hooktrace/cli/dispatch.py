@@ -89,6 +89,13 @@ def backfill() -> Command:
     return backfill
 
 
+@_command("Recompute stored history with what this version knows.")
+def rebuild() -> Command:
+    from hooktrace.cli.commands import rebuild
+
+    return rebuild
+
+
 @_command("Trace sample sessions in a throwaway home.")
 def demo() -> Command:
     from hooktrace.cli.commands import demo

@@ -1,14 +1,8 @@
 """Imports old transcripts through the same fold as live events. Workers read and fold; one process writes."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections import Counter, deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +11,7 @@ from hooktrace.claude.transcript_files import size_of
 from hooktrace.config import MB, Config
 from hooktrace.faults import Fault
 from hooktrace.home import Home
-from hooktrace.ingest import isolation
+from hooktrace.ingest import isolation, workers
 from hooktrace.ingest.discovery import SessionFiles
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.tracker import Tracker
@@ -28,7 +22,6 @@ from hooktrace.tracing.observations import TranscriptEnded
 
 # Sessions are handed out and committed in batches.
 SMALLEST_BATCH, LARGEST_BATCH = 3 * MB, 48 * MB
-MAX_WORKERS = 4
 
 
 class Part(NamedTuple):
@@ -86,27 +79,10 @@ class Reader:
         return Part(change, is_done, bytes_read, tracker.drops, tuple(tracker.faults))
 
 
-_reader: Reader
-
-
-def _start_worker(home: Home, config: Config, running: set[str]) -> None:
-    global _reader
-    # Ctrl-C is the parent's to handle, and a parent that is killed takes its workers along.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    # The fold makes no cycles, so the collector would only cost time.
-    gc.disable()
-    _reader = Reader(home, config, running)
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _read_batch(batch: list[SessionFiles]) -> list[Part]:
-    return [_reader.read(source, is_optimistic=True) for source in batch]
+@contextmanager
+def _make_worker(home: Home, config: Config, running: set[str]) -> Iterator[Callable[[list[SessionFiles]], list[Part]]]:
+    with closing(Reader(home, config, running)) as reader:
+        yield lambda batch: [reader.read(source, is_optimistic=True) for source in batch]
 
 
 def size(source: SessionFiles) -> int:
@@ -120,7 +96,7 @@ def _batches(sources: list[SessionFiles], sizes: list[int]) -> Iterator[list[Ses
     for source, length in zip(sources, sizes, strict=True):
         batch.append(source)
         filled, remaining = filled + length, remaining - length
-        if filled >= min(LARGEST_BATCH, max(SMALLEST_BATCH, remaining // (2 * MAX_WORKERS))):
+        if filled >= min(LARGEST_BATCH, max(SMALLEST_BATCH, remaining // (2 * workers.MAX_WORKERS))):
             yield batch
             batch, filled = [], 0
     if batch:
@@ -138,28 +114,15 @@ class Backfill:
 
     def run(self, sources: list[SessionFiles]) -> None:
         sizes = list(map(size, sources))
-        batches, self._bytes_in_all = deque(_batches(sources, sizes)), sum(sizes)
-        if len(batches) < 2:
-            with closing(database.connect(self._settings[0])) as db, closing(Reader(*self._settings)) as reader:
-                for batch in batches:
-                    self._write_batch(db, reader, batch, [reader.read(source) for source in batch])
-            return
-        workers = min(MAX_WORKERS, os.cpu_count() or 1)
+        batches, self._bytes_in_all = list(_batches(sources, sizes)), sum(sizes)
         database.connect(self._settings[0]).close()
-        # Forked before this process opens the store: a SQLite connection must not cross a fork.
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, self._settings) as pool:
-            pending: deque[tuple[list[SessionFiles], Future[list[Part]]]] = deque()
-
-            def hand_out() -> None:
-                while batches and len(pending) <= workers + 1:
-                    pending.append((batches[0], pool.submit(_read_batch, batches.popleft())))
-
-            hand_out()
-            with closing(database.connect(self._settings[0])) as db, closing(Reader(*self._settings)) as reader:
-                while pending:
-                    batch, results = pending.popleft()
-                    hand_out()
-                    self._write_batch(db, reader, batch, results.result())
+        with (
+            workers.results(partial(_make_worker, *self._settings), batches) as results,
+            closing(database.connect(self._settings[0])) as db,
+            closing(Reader(*self._settings)) as reader,
+        ):
+            for batch, parts in results:
+                self._write_batch(db, reader, batch, parts)
 
     def _write_batch(self, db: Database, reader: Reader, batch: list[SessionFiles], results: list[Part]) -> None:
         # A lost commit only means reading the same lines again.

@@ -109,6 +109,8 @@ def copied(fold: Fold, seen: Copied) -> None:
     if session.past_agents or turn.events:
         return
     session.turn, process.turns = session.previous_turn, process.turns - 1
+    # A fork gives its copies the id of its own first prompt, which is still to come.
+    session.finished.pop(f"turn/{turn.prompt_id}", None)
     is_first_root = process.id == session.span_id("session/")
     if is_first_root and not session.trace_spans and not session.clients and not session.compactions:
         session.process = None

@@ -1,0 +1,210 @@
+"""Gives stored sessions what this version knows, from their spans and from the transcripts that still exist."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hooktrace.config import Capture, Config
+from hooktrace.errors import HooktraceError
+from hooktrace.faults import Fault, is_machine_fault
+from hooktrace.home import Home
+from hooktrace.ingest import discovery, merging, workers
+from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.rereading import Reading, reread
+from hooktrace.store import changes, database, quarantine, replacing, sessions
+from hooktrace.store.database import Database, OnProgress, transaction
+from hooktrace.store.replacing import Replacement
+from hooktrace.tracing import totals
+from hooktrace.tracing.costs import set_cost
+from hooktrace.tracing.spans import Span
+from hooktrace.tracing.state import NEVER, Session
+from hooktrace.tracing.usage import Usage
+
+# Sessions are handed out and committed in batches of about this many calls.
+CALLS_PER_BATCH = 8000
+# A session that changes under each of this many tries is being traced right now, and is left as it is.
+TRIES = 5
+
+Reprice = Callable[[Span], bool]
+"""Whether a model call is to be priced again."""
+
+
+class Job(NamedTuple):
+    session_id: str
+    files: dict[str, str]
+    """Its transcripts by agent. Empty if they are gone."""
+
+
+@dataclass
+class Rebuilt:
+    sessions: int = 0
+    changed: int = 0
+    without_transcript: int = 0
+    skipped: int = 0
+
+
+def rebuild(home: Home, config: Config, reprice: bool, folders: list[Path], on_progress: OnProgress) -> Rebuilt:
+    # Text is captured as a session is first read, and never afterwards.
+    policy = Policy.of(home, config.model_copy(update={"capture": Capture()}))
+    if reprice and not policy.lookup.is_current:
+        raise HooktraceError("The list prices could not be looked up, so nothing was changed. See `hooktrace status`.")
+    with closing(database.connect(home)) as db:
+        stored = replacing.stored_sessions(db)
+    files = _find_transcripts([*folders, *(_folder_of(path) for _, path, _ in stored if path)], policy)
+    batches = list(_batches([(Job(session_id, files.get(session_id, {})), calls) for session_id, _, calls in stored]))
+    result = Rebuilt(len(stored), without_transcript=sum(session_id not in files for session_id, _, _ in stored))
+    make_worker = partial(_make_worker, home, policy, lambda span: reprice)
+    with workers.results(make_worker, batches) as results, closing(database.connect(home)) as db:
+        # A lost commit leaves its sessions as they were.
+        db.execute("PRAGMA synchronous = NORMAL")
+        for number, (batch, made) in enumerate(results, 1):
+            _write(db, batch, made, partial(_prepare_all, db, policy, lambda span: reprice), result)
+            on_progress(number / len(batches))
+    return result
+
+
+def rebuild_some(db: Database, policy: Policy, jobs: Sequence[Job], reprice: Reprice = lambda span: False) -> Rebuilt:
+    """In this process. Call it outside a transaction."""
+    result, prepare = Rebuilt(len(jobs)), partial(_prepare_all, db, policy, reprice)
+    for job in jobs:
+        _write(db, [job], prepare([job]), prepare, result)
+    return result
+
+
+def price_unpriced_calls(db: Database, policy: Policy) -> None:
+    """For the calls that were stored while there was no price list."""
+    jobs = [Job(session_id, {}) for session_id in replacing.with_unpriced_calls(db)]
+    rebuild_some(db, policy, jobs, lambda span: span.cost is None)
+
+
+def _folder_of(transcript: str) -> Path:
+    """Where to look for it. Entering a worktree moves a transcript to another project's folder."""
+    path = Path(transcript)
+    return path.parent.parent if path.parent.parent.name == "projects" else path
+
+
+def _find_transcripts(places: list[Path], policy: Policy) -> dict[str, dict[str, str]]:
+    files: dict[str, dict[str, str]] = {}
+    for place in dict.fromkeys(places):
+        with suppress(HooktraceError):
+            files = {one.session_id: one.files for one in discovery.find([place], 0, policy.longest_line)} | files
+    return files
+
+
+def _batches(jobs: list[tuple[Job, int]]) -> Iterator[list[Job]]:
+    batch, filled = [], 0
+    for job, calls in jobs:
+        batch.append(job)
+        filled += calls + 10
+        if filled >= CALLS_PER_BATCH:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch
+
+
+Made = list[Replacement | Fault]
+
+
+@contextmanager
+def _make_worker(home: Home, policy: Policy, reprice: Reprice) -> Iterator[Callable[[list[Job]], Made]]:
+    with closing(database.connect(home)) as db:
+        yield partial(_prepare_all, db, policy, reprice)
+
+
+def _write(db: Database, jobs: list[Job], made: Made, prepare: Callable[[list[Job]], Made], result: Rebuilt) -> None:
+    for _ in range(TRIES):
+        ready = [one for one in made if isinstance(one, Replacement)]
+        with transaction(db):
+            quarantine.add(db, [one for one in made if isinstance(one, Fault)])
+            outdated = {one.change.session_id for one in replacing.write(db, ready)}
+        result.skipped += len(made) - len(ready)
+        result.changed += sum(bool(one.outdated) and one.change.session_id not in outdated for one in ready)
+        if not outdated:
+            return
+        made = prepare([job for job in jobs if job.session_id in outdated])
+    result.skipped += len(outdated)
+
+
+def _prepare_all(db: Database, policy: Policy, reprice: Reprice, jobs: list[Job]) -> Made:
+    made: Made = []
+    for job in jobs:
+        try:
+            with transaction(db, "DEFERRED"):
+                if replacement := _prepare(db, policy, reprice, job):
+                    made.append(replacement)
+        except Exception as error:
+            if is_machine_fault(error):
+                raise
+            made.append(Fault.of(error, "session", job.session_id, "rebuild"))
+    return made
+
+
+def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replacement | None:
+    saved = changes.load(db, job.session_id)
+    if not saved:
+        return None
+    session, stored = saved.session, sessions.spans(db, saved.key)
+    reading = reread(db, policy, saved, job.files) if job.files else Reading(session, [], [], [])
+    before = {span.id: span for span in stored}
+    # Where no hook and no backend has had a say, a new reading that lacks nothing can stand for the old one.
+    is_read_anew = (
+        bool(reading.spans)
+        and not (session.is_open or _was_traced_live(session) or replacing.has_deliveries(db, saved.key))
+        and merging.covers(reading.spans, stored)
+    )
+    if is_read_anew:
+        session = reading.session
+        spans = [
+            merging.carry_over(before[span.id], span) if span.id in before else replace(span) for span in reading.spans
+        ]
+    else:
+        spans = _merge(session, stored, reading)
+    baseline = {span.id: span for span in reading.spans} if is_read_anew else before
+    for span in spans:
+        if span.kind == "model" and reprice(span):
+            span.attributes = dict(span.attributes)
+            set_cost(span, policy.prices.cost(span))
+    totals.recount(session, spans, [span for span in spans if _counts_differently(span, baseline.get(span.id))])
+
+    claims = [] if session.is_open else reading.claims
+    saved = saved._replace(session=session)
+    change = changes.prepare(saved, spans, reading.cursors if is_read_anew else [], claims)
+    if spans == stored:
+        return Replacement(saved.key, change._replace(spans=[]), [], is_read_anew)
+    return Replacement(saved.key, change, list({*before, *(span.id for span in spans)}), is_read_anew)
+
+
+def _was_traced_live(session: Session) -> bool:
+    return session.live_since != NEVER
+
+
+def _merge(session: Session, stored: list[Span], reading: Reading) -> list[Span]:
+    merge = merging.Merge(stored, reading.spans, {span.id for span in stored if span.end >= session.live_since})
+    # An open session has spans that are still to come from its state.
+    if reading.spans and stored and not session.is_open:
+        # A fork's file begins with its parent's rows, which nothing claims once the parent is deleted.
+        merge.add_missing(since=min(span.start for span in stored) if session.inherits else 0)
+    for model, usage in merge.settle_gains().items():
+        session.accounted.setdefault(model, Usage()).add(usage)
+    spans = list(merge.spans.values())
+    if (project := reading.session.origin.project) not in ("", session.origin.project):
+        session.origin = replace(session.origin, project=project)
+        for span in spans:
+            span.origin = replace(span.origin, project=project)
+    return spans
+
+
+def _counts_differently(span: Span, earlier: Span | None) -> bool:
+    if not earlier:
+        return True
+    return span.kind == "model" and (span.cost, span.usage, span.attributes) != (
+        earlier.cost,
+        earlier.usage,
+        earlier.attributes,
+    )
