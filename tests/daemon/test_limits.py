@@ -6,6 +6,7 @@ import pytest
 
 from hooktrace.tracing.spans import DAY
 from tests.support.author import Author
+from tests.support.machine import eventually
 
 
 def session_ids(machine):
@@ -39,6 +40,7 @@ def test_old_sessions_leave_the_store_and_unsent_spans_are_counted_apart(machine
     backend.answer = lambda request: 503
     machine.spool(unsent + recent)
     machine.run("reconcile")
+    eventually(lambda: machine.json("status")["destinations"][0]["last_error"])
     machine.configure(destinations=destinations, limits={"store_days": 7})
     machine.run("reconcile")
     assert session_ids(machine) == {recent.session}
@@ -95,4 +97,5 @@ def test_purge(machine):
 
     machine.run("purge", "--yes")
     assert not session_ids(machine)
-    assert not list(machine.home.state.glob("store*"))
+    words = (kept.session.encode(), b"project1", b"Bash")
+    assert not [word for word in words for file in machine.home.state.glob("store*") if word in file.read_bytes()]

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections import defaultdict
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -14,9 +15,10 @@ from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.rebuild import rebuild
+from hooktrace.ingest.restoring import restore
 from hooktrace.pricing import lookup
 from hooktrace.reports import traces
-from hooktrace.store import database, series, sessions
+from hooktrace.store import database, outbox, routes, series, sessions, tombstones
 from hooktrace.tracing.metrics import METRICS
 from hooktrace.tracing.spans import MILLISECOND, SECOND
 
@@ -57,11 +59,12 @@ class Pipeline:
     def __init__(self, folder, **settings):
         self.home, self.claude = Home.at(folder / "hooktrace"), folder / "claude"
         warm_prices(self.home)
-        self.config = config.validate(settings, "the test")
         self.db = database.connect(self.home)
         self.db.execute("PRAGMA synchronous = OFF")
         self.header, self.now = spool_header(os.getpid()), 0
-        self.restart()
+        self.received = defaultdict(list)
+        """Spans by the address of their destination."""
+        self.configure(**settings)
 
     def restart(self):
         self.live = Live(self.home, self.db, Policy.of(self.home, self.config))
@@ -101,9 +104,30 @@ class Pipeline:
             self.write([step])
         return self.settle()
 
-    def backfill(self, *paths, export=False):
-        job = Backfill(self.home, self.config, set(), export, lambda _: None)
-        job.run(discovery.find(list(paths or [self.claude]), 0, 1 << 28))
+    def configure(self, **settings):
+        """As a daemon does that starts with these settings."""
+        self.config = config.validate(settings, "the test")
+        with database.transaction(self.db):
+            routes.register(self.db, self.config.destinations)
+            tombstones.note_exclusions(self.db, self.config.exclude.projects)
+        self.restart()
+        return self
+
+    def deliver(self, *addresses):
+        """Moves what waits for these destinations, or for all, to `received`."""
+        for route in routes.active(self.db, "traces"):
+            if route.address in addresses or not addresses:
+                for position, session_id, _, body in outbox.waiting(self.db, route.key, -1):
+                    node = traces.Node(sessions.SPAN.decode(body), False, ())
+                    self.received[route.address].append(traces.describe_span(session_id, node))
+                    outbox.advance(self.db, route.key, position)
+        return self
+
+    def backfill(self, *paths, export=False, running=()):
+        found = discovery.find(list(paths or [self.claude]), 0, 1 << 28)
+        restore(self.db, Policy.of(self.home, self.config), self.config.exclude.projects, found)
+        job = Backfill(self.home, self.config, set(running), export, lambda _: None)
+        job.run(found)
         return job.imported
 
     def rebuild(self, reprice=False):

@@ -96,7 +96,7 @@ def pending_requests(home: Home) -> list[tuple[str, int, Path]]:
 def stopped(home: Home, timeout: float = 60) -> Iterator[None]:
     """No daemon works meanwhile, whatever the hooks try.
 
-    One with an open page keeps its port, and goes on afterwards with the code of this installation.
+    One that runs keeps its port, and goes on afterwards with the code of this installation.
     """
     home.create()
     was_running = is_running(home)
@@ -166,7 +166,7 @@ def successor(home: Home) -> str | None:
 
 
 def wait_while_stopped(home: Home, beat: Callable[[], None]) -> None:
-    """For a daemon that has kept its port: returns once no command is inside `stopped`."""
+    """Returns once no command is inside `stopped`."""
     # Imported only here, as it would slow the start of every command.
     from hooktrace.system import processes
 

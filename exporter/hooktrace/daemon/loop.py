@@ -24,7 +24,7 @@ from hooktrace.home import Home
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
 from hooktrace.liveness import DaemonInfo
-from hooktrace.store import database, outbox, routes, series
+from hooktrace.store import database, outbox, routes, series, tombstones
 from hooktrace.store.changes import Conflict
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.spans import SECOND
@@ -86,6 +86,7 @@ class Daemon:
         with transaction(db):
             series.set_constant_labels(db, constant_labels(self._config))
             routes.register(db, self._config.destinations)
+            tombstones.note_exclusions(db, self._config.exclude.projects)
         if self._config.destinations:
             from hooktrace.delivery.senders import Senders
 

@@ -23,8 +23,7 @@ def serve(home: Home, detached: bool) -> None:
     this_process.keep_new_files_private()
     home.create()
     port = Port(home)
-    if port.sockets:
-        control.wait_while_stopped(home, Presence(home).beat)
+    control.wait_while_stopped(home, Presence(home).beat)
     presence = Presence.take(home)
     if not presence:
         if detached:
@@ -48,8 +47,8 @@ def serve(home: Home, detached: bool) -> None:
             presence.keep_through_restart()
             port.keep_through_restart()
             this_process.restart()
-        if port.has_open_page and (python := control.successor(home)):
-            # The lock goes to the command that asked. The port stays, and with it the open page's token.
+        if python := control.successor(home):
+            # The lock goes to the command that asked. The port stays, and with it an open page's token.
             port.keep_through_restart()
             this_process.restart(python)
     except (HooktraceError, OSError, sqlite3.Error) as error:

@@ -19,8 +19,9 @@ from hooktrace.claude.transcript_files import Cursor
 from hooktrace.faults import Fault, Input, Record, is_machine_fault
 from hooktrace.ingest import recovery
 from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.purged import new_session
 from hooktrace.ingest.tracker import Sifter, Tracker
-from hooktrace.store import changes, database, series
+from hooktrace.store import changes, database, series, tombstones
 from hooktrace.store.changes import Conflict, Saved
 from hooktrace.store.database import Database, savepoint, transaction
 from hooktrace.tracing import observations as seen
@@ -41,7 +42,7 @@ def load(db: Database, session_id: str) -> Saved:
     saved = changes.load(db, session_id)
     if not saved and changes.key_of(db, session_id):
         raise LookupError("The session is stored, but its state is not.")
-    return saved or Saved(Session(session_id))
+    return saved or Saved(new_session(session_id, tombstones.get(db, session_id)))
 
 
 def attempt(

@@ -13,6 +13,7 @@ from hooktrace.home import Home
 from hooktrace.ingest import isolation, recovery
 from hooktrace.ingest.intake import Batch, Intake, SessionHooks
 from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.purged import is_kept_out
 from hooktrace.ingest.reconcile import Reconciler
 from hooktrace.ingest.spool import Entry
 from hooktrace.ingest.tracker import Tracker
@@ -117,7 +118,10 @@ class Live:
         known = [session_id for session_id in batch.sessions if session_id in self._trackers]
         for session_id in dict.fromkeys([*known, *ready, *self._unloaded, *batch.sessions]):
             hooks = batch.sessions.get(session_id) or SessionHooks()
-            if session_id in self._trackers or session_id in self._unloaded or hooks.creates_session:
+            is_known = session_id in self._trackers or session_id in self._unloaded
+            if not is_known and is_kept_out(self._db, session_id, hooks.hooks):
+                continue
+            if is_known or hooks.creates_session:
                 session = self._advance(session_id, hooks, batch, flush)
                 if not session or session.excluded:
                     continue

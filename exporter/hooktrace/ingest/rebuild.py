@@ -19,6 +19,7 @@ from hooktrace.ingest.rereading import Reading, reread
 from hooktrace.store import changes, database, quarantine, replacing, sessions
 from hooktrace.store.database import Database, OnProgress, transaction
 from hooktrace.store.replacing import Replacement
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import totals
 from hooktrace.tracing.costs import set_cost
 from hooktrace.tracing.spans import Span
@@ -38,6 +39,8 @@ class Job(NamedTuple):
     session_id: str
     files: dict[str, str]
     """Its transcripts by agent. Empty if they are gone."""
+    is_restoring: bool = False
+    """What was purged of it is to come back."""
 
 
 @dataclass
@@ -150,7 +153,7 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
     if not saved:
         return None
     session, stored = saved.session, sessions.spans(db, saved.key)
-    reading = reread(db, policy, saved, job.files) if job.files else Reading(session, [], [], [])
+    reading = reread(db, policy, saved, job.files, job.is_restoring) if job.files else Reading(session, [], [], [])
     before = {span.id: span for span in stored}
     # Where no hook and no backend has had a say, a new reading that lacks nothing can stand for the old one.
     is_read_anew = (
@@ -164,7 +167,7 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
             merging.carry_over(before[span.id], span) if span.id in before else replace(span) for span in reading.spans
         ]
     else:
-        spans = _merge(session, stored, reading)
+        spans = _merge(session, stored, reading, job.is_restoring)
     baseline = {span.id: span for span in reading.spans} if is_read_anew else before
     for span in spans:
         if span.kind == "model" and reprice(span):
@@ -177,21 +180,26 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
     change = changes.prepare(saved, spans, reading.cursors if is_read_anew else [], claims)
     if spans == stored:
         return Replacement(saved.key, change._replace(spans=[]), [], is_read_anew)
-    return Replacement(saved.key, change, list({*before, *(span.id for span in spans)}), is_read_anew)
+    # A damaged span's stand-in counts in the sums, but its own bytes stay.
+    damaged = {span.id for span in spans if attr.DAMAGED in span.attributes}
+    change = change._replace(spans=[row for row in change.spans if row[0] not in damaged])
+    return Replacement(saved.key, change, list({*before, *(span.id for span in spans)} - damaged), is_read_anew)
 
 
 def _was_traced_live(session: Session) -> bool:
     return session.live_since != NEVER
 
 
-def _merge(session: Session, stored: list[Span], reading: Reading) -> list[Span]:
+def _merge(session: Session, stored: list[Span], reading: Reading, is_restoring: bool) -> list[Span]:
     merge = merging.Merge(stored, reading.spans, {span.id for span in stored if span.end >= session.live_since})
     # An open session has spans that are still to come from its state.
     if reading.spans and stored and not session.is_open:
         # A fork's file begins with its parent's rows, which nothing claims once the parent is deleted.
-        merge.add_missing(since=min(span.start for span in stored) if session.inherits else 0)
+        merge.add_missing(since=min(span.start for span in stored) if session.inherits and not is_restoring else 0)
     for model, usage in merge.settle_gains().items():
-        session.accounted.setdefault(model, Usage()).add(usage)
+        # After a purge, the client's first totals have already stood in for the purged usage.
+        if not (is_restoring and session.has_baseline):
+            session.accounted.setdefault(model, Usage()).add(usage)
     spans = list(merge.spans.values())
     if (project := reading.session.origin.project) not in ("", session.origin.project):
         session.origin = replace(session.origin, project=project)

@@ -20,16 +20,18 @@ class Reading(NamedTuple):
 
 
 class _Rereader(Tracker):
-    def __init__(self, db: Database, policy: Policy, session: Session) -> None:
+    def __init__(self, db: Database, policy: Policy, session: Session, is_restoring: bool) -> None:
         super().__init__(db, policy, Saved(session))
         self._copies = Copies(db, session, is_replay=True)
+        if is_restoring:
+            self._purged_until = 0
 
 
-def reread(db: Database, policy: Policy, saved: Saved, files: dict[str, str]) -> Reading:
+def reread(db: Database, policy: Policy, saved: Saved, files: dict[str, str], is_restoring: bool) -> Reading:
     """Only as far as the first reading came. What was written since is for the daemon or a backfill to add."""
     first = Tracker(db, policy, saved)
     horizon = max(saved.session.last, *(first.cursor(agent).at for agent in files))
-    tracker = _Rereader(db, policy, Session(saved.session.id))
+    tracker = _Rereader(db, policy, Session(saved.session.id), is_restoring)
     tracker.files, spans = files, []
     while not tracker.advance(horizon):
         spans += tracker.fold.spans

@@ -2,6 +2,7 @@
 
 import os
 from codecs import BOM_UTF8
+from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -83,6 +84,15 @@ def read(folder: Path, entry: Entry, rescued: bytes | None = None) -> tuple[Hook
     if not payload:
         return None
     return Hook(entry.at, payload, client, fields[2][:64].decode(errors="replace"), _tags(fields[3])), crc32(body)
+
+
+def by_session(folder: Path) -> dict[str, list[Entry]]:
+    """The files that wait, oldest first. Those that cannot be read are under the empty id."""
+    files = defaultdict(list)
+    for entry in scan(folder):
+        found = read(folder, entry)
+        files[found[0].payload.session_id if found else ""].append(entry)
+    return files
 
 
 @lru_cache(64)

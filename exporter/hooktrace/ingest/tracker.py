@@ -14,7 +14,8 @@ from hooktrace.claude.transcript_files import Cursor, Item
 from hooktrace.faults import Fault
 from hooktrace.ingest.copies import Copies
 from hooktrace.ingest.policy import Policy
-from hooktrace.store import changes
+from hooktrace.ingest.purged import without_purged
+from hooktrace.store import changes, tombstones
 from hooktrace.store.changes import Change, Saved
 from hooktrace.store.database import Database
 from hooktrace.system import clients
@@ -45,6 +46,7 @@ class Tracker:
         self.files: dict[str, str] = {}
         """Transcript paths by agent."""
         self.has_changed = False
+        self._purged_until = tombstones.get(db, self.session.id).purged_until
         self._copies = Copies(db, self.session, is_optimistic)
         self._saved_cursors = changes.load_cursors(db, saved.key)
         self._cursors: dict[str, Cursor] = {}
@@ -101,6 +103,8 @@ class Tracker:
         streams = [
             transcript_files.read(self.files[agent], agent, self.cursor(agent), privacy, longest) for agent in agents
         ]
+        if self._purged_until:
+            streams = [without_purged(stream, self._purged_until) for stream in streams]
         if self.hooks:
             streams.insert(0, self._hook_items())
         far = time.time_ns() + FUTURE

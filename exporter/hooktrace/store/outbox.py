@@ -106,6 +106,11 @@ def forget(db: Database, sessions: dict[int, str]) -> int:
     keys = (listed(sessions),)
     unsent = db.execute(f"DELETE FROM outbox WHERE session IN {LISTED} RETURNING session, route, span", keys).fetchall()
     db.executemany("DELETE FROM deliveries WHERE session = ? AND route = ? AND span = ?", unsent)
+    # The noted times stop short of the first span that was not delivered: a repeat does less harm than a gap.
+    gaps: dict[tuple[int, int], int] = {}
+    for session, route, span_id in unsent:
+        for (end,) in db.execute("SELECT end FROM spans WHERE session = ? AND id = ? AND end", (session, span_id)):
+            gaps[session, route] = min(end, gaps.get((session, route), end))
     delivered = db.execute(
         f"""SELECT sent.session, route, min(end), max(end) FROM deliveries AS sent
         CROSS JOIN spans ON spans.session = sent.session AND id = span
@@ -115,7 +120,10 @@ def forget(db: Database, sessions: dict[int, str]) -> int:
     db.executemany(
         """INSERT INTO past_deliveries VALUES (?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET since = min(since, excluded.since), until = max(until, excluded.until)""",
-        [(stable_id(sessions[session]), *rest) for session, *rest in delivered],
+        [
+            (stable_id(sessions[session]), route, since, min(until, gaps.get((session, route), until + 1) - 1))
+            for session, route, since, until in delivered
+        ],
     )
     for table in ("deliveries", "exports"):
         db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)

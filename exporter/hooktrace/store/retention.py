@@ -1,6 +1,8 @@
 """Deletes whole sessions: by the store's limits, or because the user asks."""
 
-from hooktrace.store import database, outbox, quarantine, series, sums
+from collections.abc import Iterable
+
+from hooktrace.store import database, outbox, quarantine, series, sums, tombstones
 from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.tracing.spans import stable_id
 
@@ -8,6 +10,7 @@ from hooktrace.tracing.spans import stable_id
 def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     """Takes keys and ids. Returns how many spans went, and how many of them were still to be delivered."""
     keys = (listed(sessions),)
+    tombstones.leave(db, sessions)
     unsent = outbox.forget(db, sessions)
     spans = db.execute(f"DELETE FROM spans WHERE session IN {LISTED}", keys)
     sums.delete(db, sessions)
@@ -15,10 +18,20 @@ def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     for table in ("states", "cursors"):
         db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)
     db.execute(f"DELETE FROM feed WHERE session_id IN {LISTED}", (listed(sessions.values()),))
-    db.execute(f"DELETE FROM claims WHERE owner IN {LISTED}", (listed(map(stable_id, sessions.values())),))
     db.execute(f"DELETE FROM sessions WHERE key IN {LISTED}", keys)
     database.put(db, "deletions", deletions(db) + bool(sessions))
     return spans.rowcount, unsent
+
+
+def delete_empty(db: Database, session_ids: Iterable[str]) -> None:
+    """Deletes those of these sessions that have no span, as an excluded one has not."""
+    query = f"SELECT key, id FROM sessions WHERE NOT start AND NOT watched AND id IN {LISTED}"
+    delete(db, dict(db.execute(query, (listed(session_ids),))))
+
+
+def release_claims(db: Database, session_ids: Iterable[str]) -> None:
+    """Their rows count again for the next session that reads them."""
+    db.execute(f"DELETE FROM claims WHERE owner IN {LISTED}", (listed(map(stable_id, session_ids)),))
 
 
 def deletions(db: Database) -> int:
@@ -47,6 +60,7 @@ def enforce(db: Database, oldest: int, largest: float, now: int) -> None:
     while expired or (size(db) > largest and (expired := _oldest_hundredth(db, now))):
         with transaction(db):
             spans, unsent = delete(db, expired)
+            release_claims(db, expired.values())
             series.add_drops(db, {"retention": spans - unsent, "undelivered": unsent})
         db.executescript("PRAGMA incremental_vacuum")
         expired = {}

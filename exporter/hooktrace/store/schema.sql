@@ -41,6 +41,11 @@ CREATE TABLE cursors (
 -- Which session counted a response or prompt, so that no copy of it counts again. Both are hashes of ids.
 CREATE TABLE claims (claim INTEGER PRIMARY KEY, owner INTEGER NOT NULL);
 
+-- What is kept of a purged or excluded session, so that it does not come back. `owner` is as in claims.
+CREATE TABLE tombstones (
+    owner INTEGER PRIMARY KEY, purged_until INTEGER NOT NULL, is_excluded INTEGER NOT NULL, has_root INTEGER NOT NULL
+);
+
 -- A route is one signal on its way to one destination. It stays when the destination is taken out of the settings,
 -- so that one which comes back is not sent everything again. See routes.py.
 CREATE TABLE routes (

@@ -16,6 +16,7 @@ from hooktrace.home import Home, claude_folder
 from hooktrace.ingest import discovery
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.policy import Policy
+from hooktrace.ingest.restoring import restore
 from hooktrace.reports.period import Period
 from hooktrace.reports.units import counted
 from hooktrace.store import database, outbox, quarantine, routes, series, sessions
@@ -42,7 +43,8 @@ def run(arguments: Namespace) -> None:
         raise HooktraceError("There is nowhere to export to. Run `hooktrace install --endpoint URL` first.")
     paths = [Path(path) for path in arguments.paths] or list(claude_folder().glob("projects"))
     since = Period.parse(arguments.since).since
-    found = discovery.find(paths, since, Policy.of(home, settings).longest_line)
+    policy = Policy.of(home, settings)
+    found = discovery.find(paths, since, policy.longest_line)
     home.create()
     # Hooks that still wait know more of their sessions than the transcripts do. And the daemon must
     # know its destinations before spans are queued, so that it sends while the rest is being read.
@@ -51,11 +53,13 @@ def run(arguments: Namespace) -> None:
 
     with closing(database.connect(home)) as db:
         before = routes.active(db, "traces")
+        completed = restore(db, policy, settings.exclude.projects, found)
 
     with progress("Reading transcripts", lines=False) as on_progress:
         job = Backfill(home, settings, discovery.running_sessions(claude_folder()), arguments.export, on_progress)
         job.run(found)
     outcome = job.imported
+    outcome.sessions = min(len(found), outcome.sessions + completed)
     with closing(database.connect(home)) as db:
         with transaction(db):
             series.add_drops(db, outcome.drops)

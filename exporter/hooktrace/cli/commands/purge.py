@@ -1,6 +1,8 @@
 """`hooktrace purge`."""
 
+import sqlite3
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
@@ -10,10 +12,11 @@ from hooktrace.cli.terminal import say
 from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
+from hooktrace.ingest import spool
 from hooktrace.reports.period import parse_time
 from hooktrace.reports.units import counted
-from hooktrace.store import database, quarantine, retention, sessions
-from hooktrace.store.database import transaction
+from hooktrace.store import changes, database, purging, retention, sessions
+from hooktrace.store.database import Database
 
 EXAMPLE = "hooktrace purge --before 90d --yes"
 
@@ -30,25 +33,50 @@ def run(arguments: Namespace) -> None:
     if arguments.before is None and arguments.session is None:
         _confirm("all stored sessions, totals, unsent spans, unprocessed events and logs", arguments)
         with control.stopped(home):
-            logs = home.state.glob(f"{home.log.name}*")
-            for file in [*database.files(home), *database.damaged_files(home), *home.spool.iterdir(), *logs]:
-                file.unlink(missing_ok=True)
-            full_disk.remove_from_tally(home, full_disk.read_tally(home))
+            _purge_everything(home)
         say("All stored data is deleted.")
         return
+    before = 0 if arguments.before is None else parse_time(arguments.before)
     with closing(database.connect_to_read(home)) as db:
-        if arguments.before is not None:
-            chosen = retention.ended_before(db, parse_time(arguments.before))
+        if arguments.before is None:
+            chosen = {sessions.find(db, arguments.session or "?").id}
         else:
-            summary = sessions.find(db, arguments.session or "?")
-            chosen = {summary.key: summary.id}
-        _confirm(counted(len(chosen), "session"), arguments)
-        with transaction(db):
-            spans, _ = retention.delete(db, chosen)
-            quarantine.forget(db, found_before=0 if arguments.before is None else parse_time(arguments.before))
-        # Deleted rows stay in the file and its journal until both are rewritten.
-        db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+            chosen = _ended_before(home, db, before)
+    _confirm(counted(len(chosen), "session"), arguments)
+    # With the daemon stopped, nothing of these sessions is in its memory or on its way to a backend.
+    with control.stopped(home), closing(database.connect(home)) as db:
+        waiting = spool.by_session(home.spool)
+        spool.remove(home.spool, [entry for session_id in chosen for entry in waiting.get(session_id, ())])
+        spans = purging.purge_sessions(db, chosen, time.time_ns(), before)
     say(f"Deleted {counted(len(chosen), 'session')} with {counted(spans, 'span')}.")
+
+
+def _ended_before(home: Home, db: Database, before: int) -> set[str]:
+    """Hooks that still wait in the spool count as part of their sessions."""
+    waiting = spool.by_session(home.spool) if home.spool.exists() else {}
+    latest = {session_id: entries[-1].at for session_id, entries in waiting.items() if session_id}
+    unstored = {session_id for session_id in latest if not changes.key_of(db, session_id)}
+    candidates = unstored | set(retention.ended_before(db, before).values())
+    return {session_id for session_id in candidates if latest.get(session_id, 0) < before}
+
+
+def _purge_everything(home: Home) -> None:
+    # The files go first, which makes room on a full disk.
+    for file in [*database.damaged_files(home), *home.spool.iterdir(), *home.state.glob(f"{home.log.name}*")]:
+        file.unlink(missing_ok=True)
+    full_disk.remove_from_tally(home, full_disk.read_tally(home))
+    try:
+        _empty_store(home)
+    except (sqlite3.DatabaseError, database.NewerStore):
+        # A store that cannot be used is deleted whole. A new one then notes when.
+        for file in database.files(home):
+            file.unlink(missing_ok=True)
+        _empty_store(home)
+
+
+def _empty_store(home: Home) -> None:
+    with closing(database.connect(home)) as db:
+        purging.purge_everything(db, time.time_ns())
 
 
 def _confirm(what: str, arguments: Namespace) -> None:

@@ -17,5 +17,6 @@ MIGRATIONS: dict[str, Callable[[Database], None]] = {
         format_2.name_the_labels_of_series,
         format_2.add_quarantine,
         format_2.count_gaps_in_sessions,
+        format_2.add_tombstones,
     )
 }

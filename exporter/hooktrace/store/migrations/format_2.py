@@ -102,6 +102,15 @@ def count_gaps_in_sessions(db: Database) -> None:
         db.execute(f"ALTER TABLE sessions ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
 
 
+def add_tombstones(db: Database) -> None:
+    db.execute(
+        """CREATE TABLE tombstones (
+            owner INTEGER PRIMARY KEY, purged_until INTEGER NOT NULL, is_excluded INTEGER NOT NULL,
+            has_root INTEGER NOT NULL
+        )"""
+    )
+
+
 def name_the_labels_of_series(db: Database) -> None:
     now, old = time.time_ns(), db.execute("SELECT metric, labels, sample FROM series").fetchall()
     run_script(
