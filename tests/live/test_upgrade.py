@@ -1,0 +1,28 @@
+"""The real client, on a machine where hooktrace is upgraded."""
+
+from tests.realclient.scenarios import DONE, bash, read, tools
+from tests.realclient.scripted_api import play
+from tests.support import expectations
+from tests.support.collector import Collector
+from tests.support.released import Installation
+
+
+def test_session_that_is_open_during_the_upgrade_arrives_whole(claude, tmp_path):
+    installed, collector, machine = Installation(tmp_path / "venv"), Collector(tmp_path / "collector"), claude.machine
+    machine.program = installed.program
+    machine.run("install", "--endpoint", collector.urls["http/protobuf"])
+    go_on = claude.project / "go-on"
+    wait = bash(f"until [ -e {go_on} ]; do sleep 0.1; done")
+    with claude.start(play(tools(read(claude)), tools(wait), DONE), "--allowedTools", "Bash") as client:
+        claude.wait_for_responses(2)
+        # The old daemon has the session open, and spans that no backend has taken.
+        assert "has not taken" in machine.run("flush", "--timeout", "3", check=False).stderr
+        installed.upgrade()
+        go_on.touch()
+        client.communicate(timeout=120)
+    with collector:
+        machine.run("flush")
+    (trace,) = expectations.whole_traces(collector.spans)
+    assert (trace.outcomes("turn"), trace.tools) == (["ok"], [("Bash", "ok"), ("Read", "ok")])
+    expectations.assert_tokens_equal(trace.spans, claude.api.served)
+    assert not machine.json("status")["dropped"]
