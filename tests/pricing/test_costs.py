@@ -138,6 +138,16 @@ def test_users_own_price_takes_precedence(pipeline):
     assert facts[COST] == pytest.approx((10 + 2 * 50 + 0.1 * 100 + 1.25 * 20) / 1000)
 
 
+def test_users_own_price_may_name_a_profile_by_its_whole_arn(pipeline):
+    _, facts = one_call(pipeline, {"prices": {PROFILE: {"input": 7, "output": 9}}}, model=PROFILE, usage=INPUT_ONLY)
+    assert facts[COST] == pytest.approx(0.7)
+
+
+def test_hosts_public_account_stays_in_a_models_name_and_finds_its_price(pipeline):
+    _, facts = one_call(pipeline, model="accounts/fireworks/models/gpt-oss-120b")
+    assert facts[COST] > 0
+
+
 def test_users_own_price_keeps_what_it_does_not_name(pipeline):
     usage = INPUT_ONLY | {"speed": "fast"} | THREE_SEARCHES
     settings = {"prices": {"claude-opus-4-8": {"input": 4, "output": 20}}}

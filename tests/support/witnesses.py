@@ -25,7 +25,8 @@ def check(client, sessions):
         results = [result for result in client.results if result["session_id"] == session["session_id"]]
         _cost(session, trace, own_rows, results)
         _turn_durations(trace, own_rows, results)
-        _time_in_retries(trace, own_rows)
+        if _records_every_retry(client):
+            _time_in_retries(trace, own_rows)
 
 
 def _is_fork(rows):
@@ -48,14 +49,19 @@ def _responses(trace, served):
     assert_tokens_equal(calls, answers)
 
 
+def _records_every_retry(client):
+    """Earlier clients write a row for some: 2.1.136 only in a terminal, and 2.1.248 never there."""
+    return client.version >= (2, 1, 358)
+
+
 def _retries(trace, client, rows):
     """Every refused request was either tried again or failed its turn."""
     refused = [one["status"] for one in client.api.served if one["status"] != 200]
     retries, failures = trace.events("api_retry"), trace.events("stop_failure")
-    # Clients that write no row for a request record only the retries of a terminal's main conversation.
-    has_requests = any(row["type"] == "api-request" for one in rows.values() for row in one)
-    if has_requests or (client.in_terminal and not trace.of("agent")):
+    if _records_every_retry(client):
         assert len(retries) + len(failures) == len(refused)
+    else:
+        assert len(retries) == sum(row.get("subtype") == "api_error" for one in rows.values() for row in one)
     assert {event.get("http.response.status_code") for event in retries + failures} <= {*refused, None}
 
 

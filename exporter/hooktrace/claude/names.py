@@ -8,9 +8,10 @@ from hooktrace.claude import known
 from hooktrace.tracing.agents import TEAMMATE
 
 # What a provider puts before a model's name: an AWS account, a cloud project or account, or a path on disk.
+# Fireworks' own account is public, and finds its models' prices.
 MODEL_OWNER = re.compile(
     r".*\barn:[\w-]*:[\w-]*:[\w-]*:\w*:(?:inference-profile/|foundation-model/)?"
-    r"|(?:.*/)?(?:projects|accounts)/.*/"
+    r"|(?:.*/)?(?:projects|accounts)/(?!fireworks/).*/"
     r"|(?:[/~.]|[A-Za-z]:\\)(?:.*[/\\])?"
 )
 LABELLED_ID = re.compile(r"a(.+)-([0-9a-f]{16})", re.DOTALL)

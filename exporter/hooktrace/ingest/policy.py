@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hooktrace.claude.names import model_name
 from hooktrace.config import MB, Config, Limits
 from hooktrace.home import Home
 from hooktrace.pricing.lookup import Lookup
@@ -22,7 +23,8 @@ class Policy(NamedTuple):
     def of(cls, home: Home, config: Config) -> "Policy":
         """Reads the price list, and may have to look it up, so call it outside any transaction."""
         privacy, limits = Privacy(config.capture, config.exclude), config.limits
-        prices = Prices(config.prices)
+        # Spans name a model without its owner's account or path, and a setting may have them.
+        prices = Prices({model_name(name): price for name, price in config.prices.items()})
         rules = Rules(
             prices.cost,
             prices.context_window,
