@@ -7,18 +7,14 @@ import errno
 import os
 import secrets
 import socket
-import time
 from contextlib import ExitStack, suppress
 
 from hooktrace.home import Home, write_atomically
 from hooktrace.system import this_process
-from hooktrace.tracing.spans import SECOND
 
 _SOCKETS_VARIABLE = "HOOKTRACE_PORT_DESCRIPTORS"
 _LISTEN_VARIABLE = "HOOKTRACE_PORT_SETTING"
 _VISIT_VARIABLE = "HOOKTRACE_PORT_LAST_VISIT"
-# Browsers let a hidden tab ask only once a minute.
-_LONGEST_PAUSE_OF_A_PAGE = 180 * SECOND
 _FREE_PORT_TRIES = 5
 _LOCALHOST = {"127.0.0.1", "::1"}
 
@@ -50,10 +46,6 @@ class Port:
             with suppress(OSError):
                 if not file.exists():
                     write_atomically(file, secrets.token_urlsafe(32).encode())
-
-    @property
-    def has_open_page(self) -> bool:
-        return time.time_ns() - self.last_visit < _LONGEST_PAUSE_OF_A_PAGE
 
     @property
     def number(self) -> int:
