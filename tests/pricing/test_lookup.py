@@ -1,6 +1,7 @@
 """The price list comes from a child process, which can fail."""
 
 import shlex
+import subprocess
 import time
 
 import pytest
@@ -9,6 +10,7 @@ from msgspec import msgpack
 from hooktrace.pricing import lookup
 from hooktrace.reports.status import status
 from tests.support.author import Author
+from tests.support.machine import eventually
 
 
 @pytest.fixture
@@ -67,3 +69,26 @@ def test_damaged_cache_is_made_anew_and_no_new_model_needs_a_lookup(pipeline, mo
     one.restart()
     session = Author().start().turn().prompt().response(model="in-house-9").stop()
     assert (is_priced(one.catch_up(session)), in_transaction) == ([True, True, False, True], [False])
+
+
+def test_daemon_prices_the_calls_stored_meanwhile_once_the_lookup_works(machine, tmp_path):
+    session, broken = Author().start().turn(), tmp_path / "broken"
+    machine.spool(session.take())
+    machine.home.prices.unlink()
+    broken.mkdir()
+    (broken / "genai_prices.py").write_text("raise MemoryError")
+    env = machine.env | {"PYTHONPATH": str(broken), "PYTHONDONTWRITEBYTECODE": "1"}
+    with subprocess.Popen([*machine.program, "serve"], env=env) as daemon:
+        try:
+            eventually(lambda: [one for one in machine.json("sessions") if one["unpriced_calls"] == 2])
+            assert "MemoryError" in machine.run("status").stdout
+            assert "MemoryError" in machine.run("doctor", check=False).stdout
+            (broken / "genai_prices.py").unlink()
+            eventually(lambda: not machine.home.price_problem.exists())
+            machine.spool(session.end())
+            machine.run("flush")
+        finally:
+            daemon.terminate()
+    shown = machine.json("show")
+    assert (shown["unpriced_calls"], shown["cost_is_lower_bound"]) == (0, False)
+    assert shown["spans"][0]["attributes"]["hooktrace.total.cost_usd"] == pytest.approx(shown["cost_usd"])

@@ -102,3 +102,15 @@ def test_call_of_an_open_prompt_has_its_price(pipeline):
     session.now = one.now + SECOND
     cost = one.catch_up(session.stop().end()).spans("model")[0]["attributes"]["hooktrace.cost.usd"]
     assert while_open["model"]["hooktrace.cost.usd"] == while_open["turn"]["hooktrace.total.cost_usd"] == cost > 0
+
+
+def test_new_prices_keep_the_marks_of_missing_usage(machine):
+    session = Author().start().turn().row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"})
+    machine.spool(session.end())
+    machine.run("flush")
+    before = machine.json("show")["cost_usd"]
+    machine.configure(prices={"claude-opus-5-6": {"input": 100, "output": 100}})
+    machine.run("rebuild", "--reprice")
+    shown = machine.json("show")
+    assert (shown["cost_usd"] > before, shown["cost_is_lower_bound"]) == (True, True)
+    assert COST_BOUND in shown["spans"][0]["attributes"]

@@ -9,6 +9,7 @@ from hooktrace import full_disk
 from hooktrace.config import MB, Limits
 from hooktrace.home import Home
 from hooktrace.ingest import spool
+from hooktrace.ingest.policy import Policy
 from hooktrace.store import retention, series
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.metrics import DROP_REASONS
@@ -37,6 +38,18 @@ def count_lost_events(home: Home, db: Database) -> None:
         full_disk.remove_from_tally(home, tally)
     for reason, count in lost.items():
         log.error("Events lost: %d. %s", count, DROP_REASONS[reason])
+
+
+def recover_prices(home: Home, db: Database, policy: Policy) -> None:
+    """After a failed lookup, by this or any other process: tries again, and prices the calls stored meanwhile."""
+    if not home.price_problem.exists():
+        return
+    policy.load_prices()
+    if policy.lookup.is_current:
+        from hooktrace.ingest.rebuild import price_unpriced_calls
+
+        price_unpriced_calls(db, policy)
+        home.price_problem.unlink(missing_ok=True)
 
 
 def expire_spool_without_store(home: Home, limits: Limits) -> None:

@@ -60,6 +60,8 @@ class Lookup:
         # On a full disk the list still serves this process.
         with suppress(OSError):
             write_atomically(self._home.prices, output)
+            # The cache of 0.1.0 has the names of the user's models.
+            self._home.prices.with_suffix(".json").unlink(missing_ok=True)
         return found
 
 

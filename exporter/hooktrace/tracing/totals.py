@@ -39,6 +39,9 @@ def recount(session: Session, spans: list[Span], changed: Iterable[Span]) -> Non
                     totals[ancestor].add_model_span(span)
                 else:
                     totals[ancestor].tool_calls += 1
+        elif attr.USAGE_MISSING in span.attributes:
+            for lacking in stale.intersection((span.id, *covering(span))):
+                totals[lacking].usage_is_lower_bound = True
     for ancestor, total in totals.items():
         if ancestor in unfinished:
             for name in _FIELDS:

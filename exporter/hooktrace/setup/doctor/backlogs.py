@@ -33,6 +33,10 @@ def check_daemon(home: Home) -> Iterator[Finding]:
         is_working = state.daemon.running and not state.daemon.failing
         fix = FREE_ROOM if problem == full_disk.explain(home) else f"See {home.log}."
         yield Finding("daemon", "warning" if is_working else "error", problem, fix)
+    if state.price_problem:
+        yield Finding(
+            "prices", "warning", state.price_problem, "The daemon tries again. If it lasts, reinstall hooktrace."
+        )
     for reason in full_disk.REASONS.values():
         if lost := state.dropped.get(reason):
             message = f"At least {counted(lost, 'event')} went unrecorded. {DROP_REASONS[reason]}"
