@@ -49,7 +49,7 @@ class _Stretch(Struct):
 def episodes(db: Database, period: Period) -> list[Episode]:
     stretches: list[_Stretch] = []
     query = "SELECT start, end, what != 'retry' FROM rate_limits WHERE start >= ? AND start < ?"
-    for start, end, failed in db.execute(f"{query} ORDER BY start", period).fetchall():
+    for start, end, failed in db.execute(f"{query} ORDER BY start", (period.since, period.until)).fetchall():
         if not stretches or start > stretches[-1].end + SAME_EPISODE:
             stretches.append(_Stretch(start, start))
         stretch = stretches[-1]

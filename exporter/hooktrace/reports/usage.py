@@ -1,7 +1,7 @@
 """Turns, failures, time, tokens and cost over a period, in groups."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
@@ -71,8 +71,8 @@ def _days(db: Database, period: Period) -> Iterator[Totals]:
     """One range of the table for each day that has work, which needs no sorting."""
     rest = slots(period)
     while found := db.execute(f"SELECT slot FROM work WHERE {IN_PERIOD} ORDER BY slot LIMIT 1", rest).fetchone():
-        day = date.fromtimestamp(found[0] * SLOT // SECOND)
-        tomorrow = max(found[0] + 1, start_of(day + timedelta(1)) // SLOT)
+        day = datetime.fromtimestamp(found[0] * SLOT // SECOND, period.zone).date()
+        tomorrow = max(found[0] + 1, start_of(day + timedelta(1), period.zone) // SLOT)
         bounds = {"first": found[0], "last": min(rest["last"], tomorrow - 1)}
         yield Totals(str(day), *db.execute(f"SELECT {_OF_TURNS} FROM work WHERE {IN_PERIOD}", bounds).fetchone())
         rest["first"] = tomorrow

@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 from msgspec.structs import asdict
 
@@ -42,7 +45,7 @@ def history(db: Database, query: Query) -> Data:
         text=query.get("text", "").strip(),
         project=query.get("project", ""),
         outcome=query.get("outcome", ""),
-        since=Period.parse(query.get("since")).since,
+        since=_period(query).since,
         limit=PAGE_SIZE + 1,
         offset=offset,
         having=query,
@@ -82,7 +85,7 @@ def usage_report(db: Database, query: Query) -> Data:
     by = query.get("by", "day")
     if by not in GROUPINGS:
         raise HooktraceError(f"{by!r} is not a grouping. Use one of {', '.join(GROUPINGS)}.")
-    result = report.build(db, by, Period.parse(query.get("since"), query.get("until")))
+    result = report.build(db, by, _period(query))
     rows = result.rows if by == "day" else result.rows[:LARGEST_GROUPS]
     ids = [row.key for row in rows] if by == "session" else []
     return asdict(result) | {
@@ -93,6 +96,21 @@ def usage_report(db: Database, query: Query) -> Data:
         "topics": GROUPINGS[by],
         "projects": sessions.projects_of(db, ids),
     }
+
+
+def _period(query: Query) -> Period:
+    return Period.parse(query.get("since"), query.get("until"), _zone(query))
+
+
+def _zone(query: Query) -> tzinfo | None:
+    """The browser's: by its name, or else by its present offset in minutes. A program may give neither."""
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(query["zone"])
+    with suppress(KeyError, ValueError, OverflowError):
+        return timezone(timedelta(minutes=int(query["offset"])))
+    if "zone" in query or "offset" in query:
+        raise HooktraceError("The time zone is not known. Give a name such as Europe/Paris.")
+    return None
 
 
 def _summary(summary: Summary) -> Data:

@@ -5,6 +5,8 @@ import { isOwnOrigin, token } from "./token.js";
 const RETRY_MS = 1000;
 const HIDDEN_MS = 2000;
 const PATIENCE_MS = 30_000;
+// Days are the reader's. Over a forwarded port, or in a container, the daemon is in another zone.
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** The daemon answered, and said why it has no data for this request. */
 export class Refusal extends Error {}
@@ -37,7 +39,8 @@ function noticeChanges(headers) {
 }
 
 export async function get(route, query, signal) {
-  const address = `api/${route}?${new URLSearchParams(query)}`;
+  const offset = -new Date().getTimezoneOffset();
+  const address = `api/${route}?${new URLSearchParams({ ...query, zone: ZONE, offset })}`;
   const headers = { Authorization: `Bearer ${encodeURIComponent(token())}` };
   for (let failures = 0; ; failures++) {
     let response, body;
