@@ -54,6 +54,7 @@ processors:
             "hooktrace_tokens_total",
             "hooktrace_cost_usd_total",
             "hooktrace_unpriced_calls_total",
+            "hooktrace_lower_bounds_total",
             "hooktrace_time_seconds_total",
             "hooktrace_export_backlog_spans",
             "hooktrace_dropped_total",

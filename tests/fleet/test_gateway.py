@@ -157,7 +157,9 @@ def test_only_the_lean_set_reaches_prometheus(machine, gateway, prometheus):
     machine.run("flush")
     ledger.assert_in(prometheus)
 
-    only_after_trouble = {metrics.LAST_FAILURE.name, metrics.RETRIES.name, metrics.UNPRICED.name}
+    only_after_trouble = {
+        metric.name for metric in (metrics.LAST_FAILURE, metrics.RETRIES, metrics.UNPRICED, metrics.LOWER_BOUNDS)
+    }
     names = {labels["__name__"] for labels, _ in prometheus.query('{job="claude-code"}')}
     assert names == {*LEAN_SET, "target_info"} - only_after_trouble
 
