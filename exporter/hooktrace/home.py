@@ -106,6 +106,14 @@ def claude_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()
 
 
+def transcript_folders() -> list[Path]:
+    """Where Claude Code may have kept transcripts. Some 1.0 clients used the XDG folder."""
+    if os.environ.get("CLAUDE_CONFIG_DIR"):
+        return [claude_folder() / "projects"]
+    configs = [Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"), Path.home() / ".config"]
+    return [folder / "projects" for folder in dict.fromkeys([claude_folder(), *(one / "claude" for one in configs)])]
+
+
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     """Replace a file in one step. A symlink stays, and its target is replaced."""
     target = path.resolve()

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from hooktrace.claude import calls, known, places
+from hooktrace.claude import calls, known, places, prompts
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.names import requested_model
 from hooktrace.claude.payloads import AGENT_RESULT, Payload
@@ -18,6 +18,8 @@ from hooktrace.tracing.metrics import FAILURE_REASONS
 from hooktrace.tracing.spans import Attributes
 
 EVENT_NAME = re.compile(r"[A-Z][A-Za-z]{1,63}")
+
+OWN_TRANSCRIPT = re.compile(r"/projects/[^/]+/[^/]+\.jsonl$")
 
 
 class Hook(Struct):
@@ -49,6 +51,15 @@ def failure_reason(text: str) -> str:
     return text if text in FAILURE_REASONS else "unknown"
 
 
+def is_from_another_agent(payload: Payload) -> bool:
+    """Cursor, Copilot and others run the hooks in Claude Code's settings too, with fields of their own."""
+    if len(payload.cursor_version):
+        return True
+    # Claude Code may gain such a field one day, but will still name its own transcript.
+    has_other_fields = len(payload.timestamp) or len(payload.turn_id)
+    return bool(has_other_fields) and not OWN_TRANSCRIPT.search(payload.transcript_path or "")
+
+
 def hear(hook: Hook) -> seen.Heard:
     payload = hook.payload
     window = payload.context_window.context_window_size if payload.context_window else 0
@@ -66,8 +77,9 @@ def end_session(hook: Hook, _: Privacy) -> Observations:
 
 def begin_turn(hook: Hook, privacy: Privacy) -> Observations:
     payload = hook.payload
-    is_injected = bytes(memoryview(payload.prompt)[:20]) == b'"<task-notification>'
-    source = "task_notification" if is_injected else keyword(payload.source)
+    source = prompts.source_of(bytes(memoryview(payload.prompt)[1:32]).decode(errors="replace")) or keyword(
+        payload.source
+    )
     yield seen.Prompted(*hook.when, payload.prompt_id, source, privacy.capture("prompts", payload.prompt))
 
 

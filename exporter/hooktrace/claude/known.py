@@ -19,8 +19,8 @@ AGENT_TYPES = _words("claude claude-code-guide Explore general-purpose Plan stat
 
 # The client begins the ids of its own helper agents with these.
 AGENT_LABELS = _words(
-    """agent_summary auto_dream away_summary compact extract_memories prompt_suggestion side_question speculation
-    teammate"""
+    """agent_summary auto_dream away_summary compact extract_memories prompt_suggestion session_memory side_question
+    speculation teammate warmup"""
 )
 
 MODEL = re.compile(

@@ -30,6 +30,8 @@ class Payload(Struct):
     model: Name = ""
     context_window: ContextWindow | None = None
     cursor_version: Raw = NOTHING
+    timestamp: Raw = NOTHING
+    turn_id: Raw = NOTHING
 
     tool_name: Name = ""
     tool_use_id: Name = ""

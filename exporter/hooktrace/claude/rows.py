@@ -115,6 +115,7 @@ class Row(Struct, rename="camel", gc=False):
     request_id: Name = ""
     request_ref: Name = ""
     request_session_id: Name = ""
+    forked_from: Raw = NOTHING
     requested_model: Name = ""
     permission_mode: Name = ""
     is_meta: bool = False

@@ -6,7 +6,7 @@ from itertools import product
 
 from msgspec import Raw
 
-from hooktrace.claude import calls, known, limits
+from hooktrace.claude import calls, known, limits, prompts, refusals
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.hooks import failure_reason
 from hooktrace.claude.names import model_name, requested_model
@@ -15,19 +15,14 @@ from hooktrace.claude.rows import ITERATIONS, ApiError, ApiUsage, Block, Iterati
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
-from hooktrace.tracing.spans import Attributes, Content, Outcome
+from hooktrace.tracing.spans import Attributes, Content
 from hooktrace.tracing.usage import Usage
 
 Observations = list[seen.Observation]
 Meaning = Callable[[Row, int, str, Privacy], Observations]
 
-NOT_PROMPTS = ("<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>")
-CAVEATS = ("<local-command-caveat>", "Caveat: ")
 COMMAND = re.compile(r"<command-name>/?([^<\s]{1,128})</command-name>")
-# Older clients have no field that tells a refusal from a failure, only these openings of the result.
-REFUSED_BY_PERSON = (b"\"The user doesn't want to ",)
-REFUSED_BY_RULE = (b'"Claude requested permissions', b'"Permission to use ', b'"Permission for this ')
-CUT_OFF = (b"[Request interrupted by user", b"This command was cut off")
+ABORTED = ("API Error: Request was aborted.", "[Request interrupted by user")
 # The client answers a call in these words without having found its tool.
 NOT_FROM_A_TOOL = re.compile(
     rb"<tool_use_error>(?!InputValidationError)|No such tool|[Ii]nterrupted|cut off|doesn't want to take this action"
@@ -73,27 +68,20 @@ def _text_content(blocks: str | list[Block], kind: str, privacy: Privacy) -> Con
 
 
 def _failure(row: Row, content: str | list[Block], at: int, agent: str, privacy: Privacy) -> seen.Failed:
-    limit = (
-        limits.from_fields(row.quota_limits) if row.quota_limits else limits.from_sentence(_first_words(content), at)
-    )
+    words = prompts.first_words(content)
+    limit = limits.from_fields(row.quota_limits) if row.quota_limits else limits.from_sentence(words, at)
     reason = failure_reason(row.error if isinstance(row.error, str) else "rate_limit" if limit else "")
     return seen.Failed(at, agent, False, reason, row.api_error_status, _text_content(content, "errors", privacy), limit)
-
-
-def _first_words(content: str | list[Block]) -> str:
-    if isinstance(content, str):
-        return content[:512]
-    return next((_opening(block.text)[1:].decode(errors="replace") for block in content if len(block.text)), "")
 
 
 def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
     message = row.message
     if not message:
         return []
-    if row.is_api_error_message:
-        return [_failure(row, message.content, at, agent, privacy)]
-    if message.model == "<synthetic>":
-        return []
+    if row.is_api_error_message or message.model == "<synthetic>":
+        if prompts.first_words(message.content).startswith(ABORTED):
+            return [seen.Interrupted(at, agent, False)]
+        return [_failure(row, message.content, at, agent, privacy)] if row.is_api_error_message else []
     usage, stop_reason = message.usage, message.stop_reason
     response = seen.Responded(
         at,
@@ -147,24 +135,33 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         if results:
             if isinstance(result := row.tool_use_result, AgentResult) and result.agent_id:
                 call_id = next(block.tool_use_id for block in content if block.type == "tool_result")
-                return [calls.link(at, agent, False, call_id, result), *results]
+                results.insert(0, calls.link(at, agent, False, call_id, result))
+            if content[-1].type == "text" and prompts.is_interrupt(content):
+                results.append(seen.Interrupted(at, agent, False))
             return results
-    opening = _first_words(content)
-    if opening.startswith("[Request interrupted by user"):
+    opening = prompts.first_words(content)
+    if prompts.is_interrupt(content):
+        # It ends the turn before the prompt that shares its row.
+        if prompts.is_prompt(content):
+            return [seen.Interrupted(at - 1, agent, False), _prompt(row, content, opening, at, agent, privacy)]
         return [seen.Interrupted(at, agent, False)]
-    if row.is_meta and opening.startswith("Stop hook feedback"):
+    # 1.0 clients do not mark this row, and newer ones give a typed prompt a permission mode.
+    if opening.startswith(prompts.STOP_FEEDBACK) and (row.is_meta or not row.permission_mode):
         return [seen.StopRefused(at, agent, False)]
     if row.is_meta or opening.startswith("<local-command-stdout>"):
-        return [] if agent or opening.startswith(CAVEATS) else [seen.CommandRan(at, agent, False)]
-    if opening.startswith(NOT_PROMPTS) or not content:
+        return [] if agent or opening.startswith(prompts.CAVEATS) else [seen.CommandRan(at, agent, False)]
+    if not prompts.is_prompt(content):
         return []
     # Anyone can type these tags. Newer clients give a prompt's row a permission mode, and a command's row none.
     if opening.startswith("<command-") and not (agent or row.permission_mode):
         name = calls.command_name(command[1], privacy) if (command := COMMAND.search(opening)) else ""
         return [seen.CommandTyped(at, agent, False, row.prompt_id, name, is_confirmed=False)] if command else []
-    source = "task_notification" if opening.startswith("<task-notification>") else ""
+    return [_prompt(row, content, opening, at, agent, privacy)]
+
+
+def _prompt(row: Row, content: str | list[Block], opening: str, at: int, agent: str, privacy: Privacy) -> seen.Prompted:
     text = _text_content(content, "prompts", privacy) if privacy.classes else None
-    return [seen.Prompted(at, agent, False, row.prompt_id, source, text)]
+    return seen.Prompted(at, agent, False, row.prompt_id, prompts.source_of(opening), text)
 
 
 def _opening(raw: Raw) -> bytes:
@@ -177,9 +174,10 @@ def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) 
         result.by_person = row.permission_decision.source.startswith("user")
     if block.is_error:
         opening = _opening(block.content)
-        result.outcome, result.tool_exists = _unsuccessful(row, opening), _shows_that_tool_exists(row, opening)
-        if opening.startswith(REFUSED_BY_PERSON + REFUSED_BY_RULE):
-            result.by_person = opening.startswith(REFUSED_BY_PERSON)
+        result.outcome, by_person = refusals.judge(row, block.content)
+        result.tool_exists = _shows_that_tool_exists(row, opening)
+        if by_person is not None:
+            result.by_person = by_person
         if opening.startswith(b'"<tool_use_error>'):
             result.error_type = "invalid_call"
         elif opening.startswith(b'"Exit code '):
@@ -193,12 +191,6 @@ def _shows_that_tool_exists(row: Row, opening: bytes) -> bool:
     if row.permission_decision or row.tool_call_ended == "stopped_during_run":
         return True
     return not (row.tool_call_ended or NOT_FROM_A_TOOL.search(opening))
-
-
-def _unsuccessful(row: Row, opening: bytes) -> Outcome:
-    if row.tool_call_ended == "stopped_during_run" or any(mark in opening for mark in CUT_OFF):
-        return "interrupted"
-    return "denied" if row.tool_denial_kind or opening.startswith(REFUSED_BY_PERSON + REFUSED_BY_RULE) else "error"
 
 
 def system(row: Row, at: int, agent: str, _: Privacy) -> Observations:

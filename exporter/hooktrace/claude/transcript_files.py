@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
-from hooktrace.claude import known, names, places
+from hooktrace.claude import known, names, places, sidechains
 from hooktrace.claude.decoding import UNREADABLE, decode, salvage
 from hooktrace.claude.lines import read_lines
 from hooktrace.claude.rows import AGENT_META, ROW, Row
@@ -22,6 +23,26 @@ from hooktrace.tracing.spans import MILLISECOND
 EARLIEST, LATEST = 1e9, 4e9
 ROW_START = re.compile(rb'\{"(?:parentUuid|type)":')
 MAX_RESTARTS = 64
+# Where one conversation has several files, this follows its agent's id in the keys of all but one.
+FURTHER_FILE = "|"
+
+
+class LastResponse(Struct, array_like=True, gc=False):
+    """The latest response of a file, by which the next row with its id is judged."""
+
+    id: str
+    name: str
+    """The id, made unique if it was used before."""
+    request_id: str
+    at: int
+    context: int
+    stop_reason: str
+    previous_id: str
+    by_row: bool
+    """Its id may repeat, so its rows are claimed one by one."""
+    followed_by: Literal["", "result", "prompt"] = ""
+    calls: dict[str, str] | None = None
+    """The names of its tool calls by their ids, likewise."""
 
 
 class Cursor(Struct, array_like=True, gc=False):
@@ -37,6 +58,7 @@ class Cursor(Struct, array_like=True, gc=False):
     """Of the bytes before the offset, to tell whether this is still the same file."""
     read_until: int = 0
     """While a rewritten file is read again: the time of the last row that was read before."""
+    response: LastResponse | None = None
 
 
 Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str | Exception]
@@ -56,10 +78,16 @@ def find_moved(transcript: str) -> str:
     return str(next(path.parent.parent.glob(f"*/{glob.escape(path.name)}"), path))
 
 
+def agent_of(path: str) -> str:
+    """Empty for a session's main file."""
+    name = path.rpartition("/")[2].removesuffix(".jsonl")
+    return names.agent_id(name.removeprefix("agent-")) if name.startswith("agent-") else ""
+
+
 def agent_files(transcript: str) -> dict[str, str]:
     folder = f"{transcript.removesuffix('.jsonl')}/subagents"
     return {
-        names.agent_id(name[len("agent-") : -len(".jsonl")]): f"{parent}/{name}"
+        agent_of(name): f"{parent}/{name}"
         for parent, _, files in os.walk(folder)
         for name in sorted(files)
         if name.startswith("agent-") and name.endswith(".jsonl")
@@ -83,10 +111,10 @@ def peek(line: memoryview | None) -> Row | None:
 
 
 def first_row(path: str, longest: int) -> Row | None:
-    """The first row that has a time and a session."""
+    """The first row that has a time, and a session or a message."""
     for line, _ in read_lines(path, 0, longest):
         row = peek(line)
-        if row and row.timestamp and row.session_id:
+        if row and row.timestamp and (row.session_id or row.message):
             return row
     return None
 
@@ -127,12 +155,14 @@ def _link_from_meta(path: str, at: int, agent: str) -> list[seen.Observation]:
     ]
 
 
-def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) -> Iterator[Item]:
+def read(path: str, key: str, cursor: Cursor, privacy: Privacy, longest: int) -> Iterator[Item]:
     """The rows after `cursor`. The caller moves the cursor, as it takes them."""
     offset, at, decode_row, meanings = cursor.offset, cursor.at, ROW.decode, MEANINGS
     folder: str | None = None
     branch = version = None
-    needs_link = bool(agent) and not at
+    agent, inline = key.partition(FURTHER_FILE)[0], None
+    helper = agent and sidechains.helper_in(path, agent, longest)
+    needs_link = bool(agent) and not (at or helper)
     for line, end in read_lines(path, offset, longest):
         try:
             row: Row | None
@@ -157,10 +187,19 @@ def read(path: str, agent: str, cursor: Cursor, privacy: Privacy, longest: int) 
             if row.timestamp and EARLIEST < (seconds := row.timestamp.timestamp()) < LATEST:
                 at = int(seconds * 1000 + 0.5) * MILLISECOND
             if not at:
+                if row.message and row.message.usage:
+                    yield at, [], cursor, end, None, "malformed_row"
                 continue
-            observations = meaning(
-                row, at, agent or (names.agent_id(row.agent_id) or "sidechain" if row.is_sidechain else ""), privacy
-            )
+            row_agent = agent
+            if row.is_sidechain and not agent:
+                row_agent = names.agent_id(row.agent_id)
+                if not row_agent:
+                    inline = inline or sidechains.Inline(path, longest)
+                    row_agent, link = inline.agent_of_row(end, at)
+                    yield at, link, None, 0, None, ""
+            observations = meaning(row, at, row_agent, privacy)
+            if row_agent and (label := helper if agent else sidechains.helper_named_by(row_agent)):
+                observations = sidechains.of_helper(observations, label)
             if row.cwd and (row.cwd != folder or row.git_branch != branch or row.version != version):
                 folder, branch, version = row.cwd, row.git_branch, row.version
                 named_branch = "" if branch in (None, "HEAD") else str(branch)

@@ -1,17 +1,18 @@
 """Tells a session's own rows from copies. A fork copies its parent's rows, and a resume can repeat them."""
 
 from hooktrace.claude.rows import Row
-from hooktrace.claude.transcript_files import Cursor
+from hooktrace.claude.transcript_files import Cursor, LastResponse
+from hooktrace.ingest import repeats
 from hooktrace.store import changes
 from hooktrace.store.database import Database
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import stable_id
 from hooktrace.tracing.state import Session
 
-# Gateways and test servers hand out ids like msg_1, which other sessions get too.
-SHORTEST_UNIQUE_ID = 16
-CLAIMED_BY_UUID = (seen.Prompted, seen.CommandTyped, seen.Compacted)
+CLAIMED_BY_UUID = (seen.Prompted, seen.CommandTyped, seen.Compacted, seen.HelperAsked)
 REMEMBERED = 4
+
+Observations = list[seen.Observation]
 
 
 class Copies:
@@ -29,48 +30,129 @@ class Copies:
         claims, self._claims = self._claims, {}
         return sorted(claims.items())
 
-    def sift(self, observations: list[seen.Observation], row: Row, cursor: Cursor) -> list[seen.Observation]:
-        first, session = observations[0], self._session
-        if type(first) is seen.Responded:
-            key = first.id
-        elif isinstance(first, CLAIMED_BY_UUID):
-            key = row.uuid or f"{session.id}/{first.agent}/{first.at}"
-        elif cursor.copying and type(first) is not seen.Reported:
-            return observations if 0 < cursor.read_until < first.at else []
-        else:
+    def sift(self, observations: Observations, row: Row, cursor: Cursor) -> Observations:
+        first, last = observations[0], cursor.response
+        if isinstance(first, seen.Responded):
+            if (instead := self._if_copied_response(first, row, cursor)) is not None:
+                return instead
+            if len(observations) > 1:
+                self._name_calls(observations, row, cursor)
             return observations
-        if key in cursor.own and not (cursor.copying and cursor.read_until):
-            return [] if cursor.copying else observations
+        if isinstance(first, CLAIMED_BY_UUID):
+            key = row.uuid or f"{self._session.id}/{first.agent}/{first.at}"
+            text = key if len(key) >= repeats.SHORTEST_UNIQUE_ID else f"{key}/{first.at}"
+            if (instead := self._if_copy(key, text, first, row, cursor)) is not None:
+                return instead
+        elif cursor.copying and type(first) is not seen.Reported and not 0 < cursor.read_until < first.at:
+            return []
+        if last and (last.calls or not last.request_id):
+            repeats.note_row(last, observations)
+        return observations
 
-        if row.request_session_id and row.request_session_id != session.id:
-            # Only responses carry the mark, so the prompt before this one was claimed in error.
-            if (
-                cursor.own
-                and not cursor.copying
-                and not session.accounted
-                and not session.conversation(first.agent).call
-            ):
-                self._claims.pop(stable_id(cursor.own[-1]), None)
-            owner: int | None = 0
+    def _if_copied_response(self, response: seen.Responded, row: Row, cursor: Cursor) -> Observations | None:
+        """A response is claimed by its id. Where ids can repeat, each of its rows is claimed by its uuid instead."""
+        last, given = cursor.response, response.id
+        same = last if last and last.id == given else None
+        is_repeat = bool(same and repeats.is_another(same, response))
+        if same and not (is_repeat or same.by_row or cursor.copying):
+            repeats.note_further_row(same, response)
+            return None
+        by_row = same.by_row or is_repeat if same else not self._can_trust(response, cursor)
+        if by_row:
+            instead = self._if_copied_row(response, row, cursor, follows=bool(same and response.at > same.at))
         else:
-            claim = stable_id(key if len(key) >= SHORTEST_UNIQUE_ID else f"{key}/{first.at}")
-            owner = self._claims.get(claim)
-            if owner is None and not (self._is_optimistic and session.accounted):
-                owner = changes.claim_owner(self._db, claim)
-                if owner == self._owner and self._is_replay:
-                    owner = None
-            if owner is None:
-                self._claims[claim] = self._owner
+            instead = self._if_copy(given, given, response, row, cursor)
+        if instead is not None:
+            return instead
+        if same and not is_repeat:
+            repeats.note_further_row(same, response)
+            return None
+        if is_repeat:
+            self._claim(f"{given}/repeats")
+        is_alternating = last and not same and last.previous_id == given and repeats.looks_unique(given)
+        if by_row and not is_alternating and (self._was_used(given) or is_repeat or repeats.is_trusted(response)):
+            response.id = repeats.made_unique(given, row)
+        cursor.response = LastResponse(
+            given,
+            response.id,
+            response.request_id,
+            response.at,
+            response.usage.context,
+            response.stop_reason,
+            last.id if last else "",
+            by_row,
+        )
+        return None
+
+    def _can_trust(self, response: seen.Responded, cursor: Cursor) -> bool:
+        if not repeats.is_trusted(response):
+            return False
+        if cursor.copying or self._owner_of(stable_id(response.id)) is None:
+            return True
+        return self._owner_of(stable_id(f"{response.id}/repeats")) is None
+
+    def _if_copied_row(self, response: seen.Responded, row: Row, cursor: Cursor, follows: bool) -> Observations | None:
+        """`follows` if the row before it in time has the same id."""
+        text = response.id if len(response.id) >= repeats.SHORTEST_UNIQUE_ID else f"{response.id}/{response.at}"
+        # 0.1.0 claimed only this, and some forks give their copies new uuids. It is weak evidence, as ids repeat.
+        owner = self._claim(text)
+        is_among_copies = (cursor.copying or len(row.forked_from)) and not 0 < cursor.read_until < response.at
+        if owner is not None and is_among_copies and not follows:
+            return self._judge("", owner, response, cursor)
+        return self._if_copy("", f"{row.uuid or response.id}/row/{response.at}", response, row, cursor)
+
+    def _name_calls(self, observations: Observations, row: Row, cursor: Cursor) -> None:
+        # Hooks give a call's id as it is, so where they run it must stay.
+        if self._session.clients or not (last := cursor.response):
+            return
+        for call in observations:
+            if type(call) is seen.ToolStarted and repeats.may_repeat(call.id):
+                last.calls = last.calls or {}
+                if call.id not in last.calls:
+                    last.calls[call.id] = repeats.made_unique(call.id, row) if self._was_used(call.id) else call.id
+                call.id = last.calls[call.id]
+
+    def _was_used(self, given: str) -> bool:
+        return self._claim(f"{self._session.id}/{given}") is not None
+
+    def _owner_of(self, claim: int) -> int | None:
+        owner = self._claims.get(claim)
+        if owner is None and not (self._is_optimistic and self._session.accounted):
+            owner = changes.claim_owner(self._db, claim)
+            if owner == self._owner and self._is_replay:
+                return None
+        return owner
+
+    def _claim(self, text: str) -> int | None:
+        """Claims it unless it has an owner, which is returned."""
+        if (owner := self._owner_of(claim := stable_id(text))) is None:
+            self._claims[claim] = self._owner
+        return owner
+
+    def _if_copy(self, key: str, text: str, first: seen.Observation, row: Row, cursor: Cursor) -> Observations | None:
+        """What stands in for the row if it is a copy. `text` is claimed, and the cursor remembers `key`."""
+        session = self._session
+        if key in cursor.own and not (cursor.copying and cursor.read_until):
+            return [] if cursor.copying else None
+        if not row.request_session_id or row.request_session_id == session.id:
+            return self._judge(key, self._claim(text), first, cursor)
+        # Only responses carry the mark, so the prompt before this one was claimed in error.
+        if cursor.own and not cursor.copying and not session.accounted and not session.conversation(first.agent).call:
+            self._claims.pop(stable_id(cursor.own[-1]), None)
+        return self._judge(key, 0, first, cursor)
+
+    def _judge(self, key: str, owner: int | None, first: seen.Observation, cursor: Cursor) -> Observations | None:
         # What happens while a session's hooks run is its own, whoever else has the same id.
         cursor.copying = owner is not None and (
-            owner == self._owner or first.at < session.live_since or first.at <= cursor.read_until
+            owner == self._owner or first.at < self._session.live_since or first.at <= cursor.read_until
         )
         # A response that was half read when its file was rewritten has more rows to come.
         if owner == self._owner and 0 < cursor.read_until < first.at:
             cursor.copying = False
-        if not cursor.copying:
-            if first.at > cursor.read_until:
-                cursor.read_until = 0
+        if cursor.copying:
+            return [] if owner == self._owner else [seen.Copied(first.at, first.agent, False)]
+        if first.at > cursor.read_until:
+            cursor.read_until = 0
+        if key:
             cursor.own = (*cursor.own[1 - REMEMBERED :], key)
-            return observations
-        return [] if owner == self._owner else [seen.Copied(first.at, first.agent, False)]
+        return None

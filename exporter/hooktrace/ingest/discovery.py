@@ -2,22 +2,42 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 import msgspec
 
 from hooktrace.claude import transcript_files
 from hooktrace.claude.decoding import decode
+from hooktrace.claude.lines import read_lines
+from hooktrace.claude.transcript_files import FURTHER_FILE, size_of
 from hooktrace.errors import HooktraceError
 from hooktrace.system import processes
+
+UUID_LENGTH = 36
+COMPRESSED = (".gz", ".zst", ".xz", ".bz2", ".zip")
 
 
 class SessionFiles(NamedTuple):
     began: float
     session_id: str
     files: dict[str, str]
-    """Paths by agent."""
+    """Paths by agent. Where an agent has several, the others have FURTHER_FILE and a number after its id."""
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+@dataclass
+class Found:
+    sessions: list[SessionFiles] = field(default_factory=list)
+    """Oldest first, so that a session comes before the forks that copy its rows."""
+    skipped: list[Skipped] = field(default_factory=list)
+    """Files and folders that may hold usage, but cannot be read as transcripts."""
 
 
 class _RunningClient(msgspec.Struct, rename="camel"):
@@ -25,47 +45,108 @@ class _RunningClient(msgspec.Struct, rename="camel"):
     session_id: str = ""
 
 
-def _transcripts_under(path: Path) -> Iterator[str]:
-    if path.is_file():
-        yield str(path)
-    elif not path.is_dir():
-        raise HooktraceError(f"{path} does not exist.")
-    for parent, folders, names in os.walk(path):
-        # A subagent's file is found through its session's.
-        folders[:] = [name for name in folders if name != "subagents"]
-        yield from (f"{parent}/{name}" for name in names if name.endswith(".jsonl"))
-
-
 def find(paths: list[Path], since: int, longest_line: int) -> list[SessionFiles]:
-    """Oldest first, so that a session comes before the forks that copy its rows."""
-    found: dict[str, SessionFiles] = {}
-    beside: list[tuple[str, str, str]] = []
-    for path in sorted({file for root in paths for file in _transcripts_under(root.absolute())}):
-        row = transcript_files.first_row(path, longest_line)
-        if not (row and row.timestamp):
-            # Among real transcripts there are files with only a title or a snapshot.
-            if any(path == str(root.absolute()) for root in paths):
-                raise HooktraceError(f"{path} has no line that is a row of a Claude Code transcript.")
-            continue
-        name = Path(path).stem
-        if name.startswith("agent-"):
-            beside.append((row.session_id, name.removeprefix("agent-"), path))
-            continue
-        # Older clients leave the first session's id in the rows that a new one copies.
-        session_id = name if len(name) == len(row.session_id) == 36 else row.session_id
-        other = found.get(session_id)
-        if not other or transcript_files.size_of(other.files[""]) < transcript_files.size_of(path):
-            found[session_id] = SessionFiles(
-                row.timestamp.timestamp(), session_id, {"": path} | transcript_files.agent_files(path)
+    return search(paths, since, longest_line).sessions
+
+
+def search(paths: list[Path], since: int, longest_line: int) -> Found:
+    found, named = Found(), [path.absolute() for path in paths]
+    visited: set[tuple[int, int]] = set()
+    files = {file for root in named for file in _files_under(root, visited, found.skipped)}
+    owners: dict[str, str] = {}
+    began: dict[str, float] = {}
+    sessions: dict[str, dict[str, list[str]]] = {}
+    # Main files first, so that the subagents below them need not be opened.
+    for path in sorted(files, key=lambda path: ("/subagents/" in path, path)):
+        agent = transcript_files.agent_of(path)
+        session_id = owners.get(path.rpartition("/subagents/")[0]) if agent else None
+        if not session_id:
+            row = (
+                transcript_files.first_row(path, longest_line)
+                if path.endswith(".jsonl") or Path(path) in named
+                else None
             )
-    for session_id, agent, path in beside:
-        found.setdefault(session_id, SessionFiles(0, session_id, {})).files[agent] = path
-    recent = [session for session in found.values() if not since or _last_written(session) >= since]
-    return sorted(recent, key=lambda session: session[:2])
+            if not (row and row.timestamp):
+                if Path(path) in named:
+                    raise HooktraceError(f"{path} has no line that is a row of a Claude Code transcript.")
+                found.skipped += [Skipped(path, reason)] if (reason := _why_skipped(path, longest_line)) else []
+                continue
+            session_id = _session_id(path, agent, row.session_id)
+            began[session_id] = min(row.timestamp.timestamp(), began.get(session_id, float("inf")))
+            owners[path.removesuffix(".jsonl")] = session_id
+        sessions.setdefault(session_id, {}).setdefault(agent, []).append(path)
+    for session_id, by_agent in sessions.items():
+        session = SessionFiles(began[session_id], session_id, _by_key(by_agent))
+        if not since or _last_written(session) >= since:
+            found.sessions.append(session)
+    found.sessions.sort(key=lambda session: session[:2])
+    return found
+
+
+def _files_under(root: Path, visited: set[tuple[int, int]], skipped: list[Skipped]) -> Iterator[str]:
+    if root.is_file():
+        yield str(root)
+        root = Path(str(root).removesuffix(".jsonl"), "subagents")
+        if not root.is_dir():
+            return
+    elif not root.is_dir():
+        raise HooktraceError(f"{root} does not exist.")
+
+    def skip(error: OSError) -> None:
+        skipped.append(Skipped(error.filename, f"it cannot be read ({error.strerror})"))
+
+    for parent, folders, names in os.walk(root, onerror=skip, followlinks=True):
+        # People link the folder of a project that has moved, and a link can lead back here.
+        stat = os.stat(parent)  # noqa: PTH116 (a Path costs more than the call)
+        if (stat.st_dev, stat.st_ino) in visited:
+            folders.clear()
+            continue
+        visited.add((stat.st_dev, stat.st_ino))
+        folders.sort()
+        yield from (f"{parent}/{name}" for name in names if ".jsonl" in name)
+
+
+def _session_id(path: str, agent: str, in_rows: str) -> str:
+    name = Path(path.rpartition("/subagents/")[0] if agent and "/subagents/" in path else path).name.partition(".")[0]
+    # Older clients leave the first session's id in the rows that a new one copies.
+    is_named_for_it = len(name) == len(in_rows) == UUID_LENGTH and not name.startswith("agent-")
+    return name if is_named_for_it or not in_rows else in_rows
+
+
+def _by_key(by_agent: dict[str, list[str]]) -> dict[str, str]:
+    """A session that is resumed in another folder gets a second file there, and the two can diverge."""
+    files = {}
+    for agent, paths in sorted(by_agent.items()):
+        largest, *others = sorted(paths, key=size_of, reverse=True) if paths[1:] else paths
+        files[agent] = largest
+        files |= {f"{agent}{FURTHER_FILE}{crc32(os.fsencode(path))}": path for path in others}
+    return files
+
+
+def _why_skipped(path: str, longest_line: int) -> str:
+    """Empty for a file with no usage in it. Among real transcripts there are some with only a title or a snapshot."""
+    if not os.access(path, os.R_OK):
+        return "it cannot be read"
+    if path.endswith(COMPRESSED):
+        return "it is compressed"
+    for line, _ in read_lines(path, 0, longest_line):
+        if line is None:
+            return "its lines are longer than `limits.transcript_line_mb`"
+        if b'"usage"' in (text := bytes(line)):
+            return "no row of it has a time" if path.endswith(".jsonl") else "its name does not end in .jsonl"
+        if b'"usage"' in text.replace(b"\0", b""):
+            return "it is not UTF-8"
+    return ""
 
 
 def _last_written(session: SessionFiles) -> int:
-    return max(Path(path).stat().st_mtime_ns for path in session.files.values())
+    def written(path: str) -> int:
+        try:
+            return Path(path).stat().st_mtime_ns
+        except OSError:
+            return 0
+
+    return max(map(written, session.files.values()))
 
 
 def running_sessions(claude_folder: Path) -> set[str]:

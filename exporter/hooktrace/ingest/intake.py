@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from hooktrace.claude import calls, catalogue, places
-from hooktrace.claude.hooks import Hook
+from hooktrace.claude.hooks import Hook, is_from_another_agent
 from hooktrace.config import MB
 from hooktrace.faults import Fault
 from hooktrace.home import Home
@@ -118,8 +118,7 @@ class Intake:
 
     def _add(self, batch: Batch, hook: Hook, checksum: int) -> None:
         payload, privacy = hook.payload, self._policy.privacy
-        # Cursor runs the hooks in Claude Code's settings too.
-        if len(payload.cursor_version):
+        if is_from_another_agent(payload):
             return
         if not (payload.session_id and payload.hook_event_name):
             batch.drops["malformed_payload"] += 1

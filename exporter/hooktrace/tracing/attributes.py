@@ -100,6 +100,7 @@ COST_LOWER_BOUND = _span("hooktrace.cost.lower_bound", f"model {_PARENTS}", "Its
 UNATTRIBUTED = _span("hooktrace.unattributed", "model", "Usage that only the client's totals show.")
 PROMPT_TOKENS = _span("hooktrace.unattributed.prompt_tokens", "model", "The prompt size that gave it a higher rate.")
 CLIENT_COST = _span("hooktrace.unattributed.cost_usd", "model", "The client's own cost for it, where no one rate fits.")
+HELPER = _span("hooktrace.helper", "model", "A call that the client made for itself, such as `compact` or `warmup`.")
 ADVISOR = _span("hooktrace.advisor", "model", "An advisor's share of a response.")
 MISS_CAUSE = _span("hooktrace.cache_miss.cause", "model", "Why the prompt cache was rebuilt.")
 MISS_TOKENS = _span("hooktrace.cache_miss.tokens", "model", "Tokens that were written again.")

@@ -21,6 +21,21 @@ def began(fold: Fold, seen: Compacting) -> None:
         del pending[0]
 
 
+def helper_asked(fold: Fold, at: int) -> None:
+    session = fold.session
+    # A hook may have begun this one, or even seen it to its end before its file was read.
+    known = [*session.compactions, session.last_compaction]
+    if not any(one and (one.end >= at or not (one.end or one.by_helper)) for one in known):
+        began(fold, Compacting(at, "", False, "auto"))
+        session.compactions[-1].by_helper = True
+
+
+def helper_answered(fold: Fold, at: int) -> None:
+    for compaction in fold.session.compactions[-1:]:
+        if compaction.by_helper:
+            compaction.answered_at = at
+
+
 def _is_other_half(compaction: Compaction, seen: Compacted) -> bool:
     has_this_source = compaction.in_hook if seen.hook else compaction.in_transcript
     return abs(seen.at - compaction.end) < SAME_WITHIN and (not has_this_source or seen.at == compaction.end)
@@ -45,6 +60,8 @@ def ended(fold: Fold, seen: Compacted) -> None:
     else:
         # A subagent's compaction fires its hooks without agent fields. Only the file of its row names it.
         compaction.in_transcript, compaction.agent, compaction.end = True, seen.agent, compaction.end or seen.at
+        if compaction.by_helper and not compaction.in_hook:
+            compaction.trigger, compaction.end = seen.trigger, compaction.answered_at or seen.at
         compaction.tokens_before, compaction.tokens_after = seen.tokens_before, seen.tokens_after
         conversation = session.conversation(seen.agent)
         conversation.ready_at = max(conversation.ready_at, seen.at)

@@ -15,6 +15,7 @@ from hooktrace.tracing import (
     clients,
     compactions,
     failures,
+    helpers,
     models,
     remainders,
     retries,
@@ -52,10 +53,12 @@ ACTIVITY: dict[type, Handler] = {
     seen.WaitBegan: waits.began,
     seen.WaitEnded: tools.wait_ended,
     seen.AgentStarted: agents.started,
+    seen.HelperResponded: helpers.responded,
 }
 CIRCUMSTANCES: dict[type, Handler] = {
     seen.Heard: clients.heard,
     seen.Located: sessions.located,
+    seen.HelperAsked: helpers.asked,
     seen.Copied: turns.copied,
     seen.CommandRan: turns.command_ran,
     seen.Reported: remainders.reported,

@@ -5,7 +5,7 @@ from math import inf
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, retries, runs
 from hooktrace.tracing.costs import bedrock_endpoint, set_cost
-from hooktrace.tracing.observations import Requested, Responded
+from hooktrace.tracing.observations import AGAIN, Requested, Responded
 from hooktrace.tracing.spans import Attributes, Span
 from hooktrace.tracing.state import GRACE, Billed, Conversation, Fold, ModelCall, Run, Session
 from hooktrace.tracing.timeline import MODEL
@@ -101,7 +101,9 @@ def price_open_calls(fold: Fold) -> None:
 def _spans(fold: Fold, call: ModelCall, terms: Attributes | None) -> list[Span]:
     """The response's own span, and one for each advisor. They have no cost yet."""
     session, response = fold.session, call.response
-    attributes: Attributes = {attr.RESPONSE_ID: response.id}
+    attributes: Attributes = {attr.RESPONSE_ID: response.id.partition(AGAIN)[0]}
+    if response.helper:
+        attributes[attr.HELPER] = response.helper
     if response.request_id:
         attributes[attr.REQUEST_ID] = response.request_id
     if response.stop_reason:

@@ -5,6 +5,9 @@ from msgspec import Struct
 from hooktrace.tracing.spans import Attributes, Content, Outcome
 from hooktrace.tracing.usage import Usage
 
+# Joins an id that a gateway has used before to what makes it unique.
+AGAIN = "#"
+
 
 class Client(Struct, frozen=True, array_like=True, gc=False):
     """One Claude Code process. All but the pid are empty where there is no /proc."""
@@ -135,6 +138,17 @@ class Responded(Observation):
     """The model as it was asked for, where the row says so and the response names another."""
     is_partial: bool = False
     """The final token counts never reached the transcript."""
+    helper: str = ""
+
+
+class HelperAsked(Observation):
+    """The client has asked the model for something of its own, such as a summary."""
+
+    helper: str
+
+
+class HelperResponded(Responded):
+    pass
 
 
 class Retried(Observation):

@@ -207,6 +207,7 @@ class Conversation(Struct, omit_defaults=True):
     """These four are of the last request, over all its attempts."""
     has_error_row: bool = False
     """An `api_error` row has reported the failure of the last attempt."""
+    is_helper: bool = False
 
 
 class Compaction(Struct, omit_defaults=True):
@@ -219,6 +220,9 @@ class Compaction(Struct, omit_defaults=True):
     in_transcript: bool = False
     tokens_before: int = 0
     tokens_after: int = 0
+    by_helper: bool = False
+    """Only its model call told of its start."""
+    answered_at: int = 0
 
 
 class Billed(Struct, omit_defaults=True):

@@ -1,5 +1,6 @@
 """`hooktrace backfill`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from contextlib import closing
@@ -12,7 +13,7 @@ from hooktrace.cli.terminal import print_json, say
 from hooktrace.daemon.control import DaemonClient
 from hooktrace.daemon.flush import deliver
 from hooktrace.errors import HooktraceError
-from hooktrace.home import Home, claude_folder
+from hooktrace.home import Home, claude_folder, transcript_folders
 from hooktrace.ingest import discovery
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.policy import Policy
@@ -41,10 +42,12 @@ def run(arguments: Namespace) -> None:
     settings = config.load(home, {})
     if arguments.export and not any(destination.traces for destination in settings.destinations.values()):
         raise HooktraceError("There is nowhere to export to. Run `hooktrace install --endpoint URL` first.")
-    paths = [Path(path) for path in arguments.paths] or list(claude_folder().glob("projects"))
+    searched = [Path(path).absolute() for path in arguments.paths] or transcript_folders()
+    paths = [path for path in searched if arguments.paths or path.is_dir()]
     since = Period.parse(arguments.since).since
     policy = Policy.of(home, settings)
-    found = discovery.find(paths, since, policy.longest_line)
+    result = discovery.search(paths, since, policy.longest_line)
+    found = result.sessions
     home.create()
     # Hooks that still wait know more of their sessions than the transcripts do. And the daemon must
     # know its destinations before spans are queued, so that it sends while the rest is being read.
@@ -68,11 +71,14 @@ def run(arguments: Namespace) -> None:
     # These are counted in the store already.
     outcome.drops.update(map(quarantine.drop_reason, outcome.quarantined))
     if not arguments.json:
+        say(f"Searched {', '.join(map(_as_text, searched))}.")
         unchanged = len(found) - outcome.sessions
         imported = f"Imported {counted(outcome.sessions, 'session')} with {counted(outcome.spans, 'span')}."
         say(imported + f" {unchanged:,} had nothing new." * bool(unchanged) if found else "No transcripts were found.")
         for reason, count in outcome.drops.items():
             say((f"Skipped {count:,}: {DROP_REASONS[reason]}", "yellow"))
+        for path, why in result.skipped:
+            say((f"Skipped {_as_text(path)}: {why}.", "yellow"))
     sent = _deliver(home, outcome.queued, before) if arguments.export else 0
     if arguments.json:
         counts = {
@@ -80,10 +86,16 @@ def run(arguments: Namespace) -> None:
             "sessions": outcome.sessions,
             "spans": outcome.spans,
             "exported": sent,
+            "searched": list(map(_as_text, searched)),
+            "skipped": [{"path": _as_text(path), "reason": why} for path, why in result.skipped],
         }
         print_json(counts | {"dropped": dict(outcome.drops)})
     elif arguments.export:
         say(f"Sent {counted(sent, 'span')}.")
+
+
+def _as_text(path: Path | str) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _export_without_transcripts(db: Database, since: int) -> Counter[int]:

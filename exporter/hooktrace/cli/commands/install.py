@@ -10,7 +10,7 @@ from hooktrace.cli import options
 from hooktrace.cli.terminal import print_json, say
 from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
-from hooktrace.home import Home, claude_folder, write_atomically
+from hooktrace.home import Home, transcript_folders, write_atomically
 from hooktrace.reports.units import counted
 from hooktrace.setup import client, configuration, hooks, settings_file
 from hooktrace.setup.settings_file import SettingsFile
@@ -99,5 +99,5 @@ def _say_what_comes_next(home: Home) -> None:
     if not destinations:
         say("No endpoint is set, so sessions stay on this machine.")
     say("Start Claude Code, then try `hooktrace show` or `hooktrace ui`.")
-    if next(claude_folder().glob("projects/*/*.jsonl"), None):
+    if any(next(folder.glob("*/*.jsonl"), None) for folder in transcript_folders()):
         say("You have earlier sessions: `hooktrace backfill` imports them.")

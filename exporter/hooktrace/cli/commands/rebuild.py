@@ -6,7 +6,7 @@ from hooktrace import config
 from hooktrace.cli import options
 from hooktrace.cli.progress import progress
 from hooktrace.cli.terminal import print_json, say
-from hooktrace.home import Home, claude_folder
+from hooktrace.home import Home, transcript_folders
 from hooktrace.ingest.rebuild import Rebuilt, rebuild
 from hooktrace.reports.units import counted
 
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     home, result = Home.from_environment(), Rebuilt()
     if home.store.exists():
         with progress("Rebuilding") as on_progress:
-            folders = [claude_folder() / "projects"]
+            folders = transcript_folders()
             result = rebuild(home, config.load(home, {}), arguments.reprice, folders, on_progress)
     if arguments.json:
         print_json(result)
