@@ -5,7 +5,8 @@ import pytest
 
 from hooktrace.reports.period import Period
 from hooktrace.reports.report import build
-from hooktrace.tracing.spans import SECOND
+from hooktrace.reports.units import iso_time
+from hooktrace.tracing.spans import DAY, SECOND
 from tests.support.author import Author, rows_only, use
 
 EVENING = int(datetime(2026, 12, 1, 18, 20, tzinfo=UTC).timestamp()) * SECOND
@@ -116,3 +117,45 @@ def test_night_after_a_rate_limit_is_not_counted_as_blocked(pipeline):
     session = fail(Author().start().prompt(), retries=1).wait(12 * 3600).turn().end()
     (episode,) = build(pipeline().catch_up(session).db, "day", Period()).rate_limits
     assert (round(episode.blocked_seconds), episode.recovered) == (10, False)
+
+
+def hit_limit(session, name, resets_at):
+    quota = {"status": "rejected", "rateLimitType": name, "resetsAt": resets_at // SECOND}
+    fields = {"error": "rate_limit", "isApiErrorMessage": True, "apiErrorStatus": 429, "quotaLimits": quota}
+    session.prompt().row("assistant", message={"model": "<synthetic>"}, **fields)
+    return session.hook("StopFailure", error="rate_limit")
+
+
+def spending(at, tokens, **response):
+    return Author(at).start().prompt().response(usage={"output_tokens": tokens}, **response).hook("Stop").end()
+
+
+def test_episode_is_exact_within_a_quarter_hour(pipeline):
+    start = Author().now // (900 * SECOND) * 900 * SECOND
+    before, after = spending(start + 60 * SECOND, 2 * 10**6), spending(start + 70 * SECOND, 10**5)
+    after.pop()
+    after.wait(350).prompt().response(usage={"output_tokens": 6 * 10**6}).hook("Stop").end()
+    blocked = fail(Author(start + 300 * SECOND).start().prompt(), retries=0).wait(4 * 3600).turn().end()
+    (episode,) = build(pipeline().catch_up(before + after + blocked).db, "day", Period()).rate_limits
+    assert (round(episode.tokens_before, -4), episode.consumers[0].session_id) == (2_100_000, before.session)
+    assert episode.blocked_seconds == pytest.approx(120, abs=1)
+
+
+def test_weekly_limit_is_named_with_its_reset_and_its_own_window(pipeline):
+    now = Author().now
+    earlier, within = spending(now - 5 * DAY, 10**7), spending(now - 3 * DAY, 10**6)
+    one = pipeline().catch_up(earlier + within + hit_limit(Author(now).start(), "seven_day", now + 3 * DAY).end())
+    (episode,) = build(one.db, "day", Period()).rate_limits
+    assert (episode.limit, episode.resets_at) == ("seven_day", iso_time(now + 3 * DAY))
+    assert (episode.window_start, episode.recovered) == (iso_time(now - 4 * DAY), False)
+    assert [consumer.session_id for consumer in episode.consumers] == [within.session]
+    assert episode.summary.startswith("The weekly limit blocks work until it resets on")
+
+
+def test_one_models_limit_lasts_to_its_reset_whatever_other_models_do(pipeline):
+    now = Author().now
+    opus, haiku = spending(now - DAY, 10), spending(now - DAY, 10**6, model="claude-haiku-4-5")
+    blocked = hit_limit(Author(now).start(), "seven_day_opus", now + 3600 * SECOND).end()
+    other = spending(now + 60 * SECOND, 10, model="claude-haiku-4-5")
+    (episode,) = build(pipeline().catch_up(opus + haiku + blocked + other).db, "day", Period()).rate_limits
+    assert (round(episode.blocked_seconds), [one.session_id for one in episode.consumers]) == (3600, [opus.session])

@@ -23,7 +23,7 @@ def test_every_grouping_has_a_chart_for_each_of_its_measures(stocked, page, visi
         page.get_by_label("Grouping").select_option(by)
         expect(page.get_by_role("table", name=f"Usage by {by}")).to_be_visible()
         measures = page.get_by_role("radiogroup", name="Measure").locator("label").all_inner_texts()
-        assert ("Cost" in measures) == (by != "tool")
+        assert ("Cost" in measures) == ("model" in GROUPINGS[by])
         for measure in measures:
             page.get_by_role("radio", name=measure).check()
             expect(page.get_by_role("heading", name=f"{measure} by {by}")).to_be_visible()

@@ -25,6 +25,12 @@ def dollars(cost: float) -> str:
     return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
 
 
+def limit_title(name: str) -> str:
+    """For the client's name of a usage limit."""
+    window, _, models = name.replace("five_hour", "five-hour").replace("seven_day", "weekly").partition("_")
+    return " ".join(filter(None, (window or "usage", models.title() if models in ("opus", "sonnet") else "", "limit")))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

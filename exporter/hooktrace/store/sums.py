@@ -72,6 +72,10 @@ class RateLimit(NamedTuple):
     """retry: the wait after an HTTP 429. turn or agent: one of those gave up."""
     start: int
     end: int
+    name: str = ""
+    resets_at: int = 0
+    window: int = 0
+    """These three are the usage limit's, as far as the client has given them."""
 
 
 Rows = tuple[Sequence[tuple[object, ...]], ...]
@@ -205,7 +209,11 @@ def _add_rate_limits(span: Span, groups: list[Sums], slot: int, added: Added) ->
             until = event.at + int(number(event.attributes, attr.RETRY_DELAY_MS)) * MILLISECOND
             added.rate_limits.append(RateLimit("retry", event.at, min(until, max(event.at, span.end))))
     if span.attributes.get(attr.ERROR_TYPE) == "rate_limit":
-        added.rate_limits.append(RateLimit(span.kind, span.end, span.end))
+        reset, window = (
+            int(number(span.attributes, key)) * SECOND for key in (attr.LIMIT_RESETS_AT, attr.LIMIT_WINDOW)
+        )
+        name = str(span.attributes.get(attr.LIMIT_NAME, ""))
+        added.rate_limits.append(RateLimit(span.kind, span.end, span.end, name, reset, window))
 
 
 _ADDERS: dict[str, Callable[[Span, list[Sums], int, Added], None]] = {

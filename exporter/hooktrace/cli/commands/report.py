@@ -130,12 +130,8 @@ def _rate_limits(result: Report) -> Lines:
             )
         ]
     for episode in result.rate_limits[-EPISODES_SHOWN:]:
-        # After a failed turn the limit may have lifted before anyone tried again.
-        bound = "at least " if not episode.recovered else "up to " if episode.failed_turns else ""
-        blocked = f"blocked work for {bound}{duration(episode.blocked_seconds)}"
-        effects = f"{counted(episode.failed_turns, 'failed turn')}, {episode.retries} retried"
-        yield [f"  {episode.start[:16].replace('T', ' ')}  ", (blocked, "red"), f" ({effects})"]
+        yield [f"  {episode.start[:16].replace('T', ' ')}  ", (episode.summary, "red"), f" ({episode.effects})"]
         if episode.consumers:
-            yield [(f"    {quantity(episode.tokens_before)} tokens in the five hours before:", "dim")]
+            yield [(f"    {quantity(episode.tokens_before)} tokens {episode.window}:", "dim")]
         for consumer in episode.consumers[:CONSUMERS_SHOWN]:
             yield [f"    {consumer.share:>4.0%}  {consumer.session_id[:8]}  {consumer.project}, {consumer.agent}"]

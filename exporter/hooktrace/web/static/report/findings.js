@@ -1,7 +1,7 @@
 // What explains the report's figures: where the time went, the waste and the rate limits.
 
 import { h, withCode } from "../shared/dom.js";
-import { counted, duration, moment, percent, quantity, spending } from "../shared/format.js";
+import { duration, moment, percent, quantity, spending } from "../shared/format.js";
 import { sessionLink } from "../shared/route.js";
 import { shortened } from "../shared/widgets.js";
 import { stack } from "./charts.js";
@@ -63,17 +63,13 @@ function consumer({ session_id, project, agent, tokens, share }) {
   );
 }
 
-function episode({ start, blocked_seconds, recovered, failed_turns, retries, tokens_before, consumers }) {
-  // After a failed turn the limit may have lifted before anyone tried again.
-  const bound = !recovered ? "at least " : failed_turns ? "up to " : "";
-  const blocked = `Blocked work for ${bound}${duration(blocked_seconds * 1000)}`;
-  const effects = `${counted(failed_turns, "failed turn")}, ${counted(retries, "retry", "retries")}`;
+function episode({ start, summary, effects, window, tokens_before, consumers }) {
   return h(
     "li",
-    h("div", h("h3", moment(Date.parse(start))), h("p.bad", blocked), h("p.soft", effects)),
+    h("div", h("h3", moment(Date.parse(start))), h("p.bad", summary), h("p.soft", effects)),
     h(
       "div",
-      h("p.soft", `${quantity(tokens_before)} tokens in the five hours before`),
+      h("p.soft", `${quantity(tokens_before)} tokens ${window}`),
       h("ul.consumers", consumers.slice(0, CONSUMERS_SHOWN).map(consumer)),
     ),
   );
