@@ -27,14 +27,15 @@ def ensure_open(fold: Fold, at: int) -> Process:
     start, resumed = min(at, session.resuming_since or at), bool(session.process or session.resuming_since)
     session.resuming_since = 0
     attach_hook_client(session, at)
+    if session.process:
+        # Its id comes from its start, so no two resumes may start at the same instant.
+        start = max(start, session.process.start + 1)
     if not session.process:
         process = _open_root(fold, start, "")
     elif _trace_is_full(fold, start):
         process = _open_root(fold, start, f"resume/{start}")
     else:
         trace, root = session.root
-        # Its id comes from its start, so no two resumes may start at the same instant.
-        start = max(start, session.process.start + 1)
         process = Process(trace=trace, id=session.span_id(f"resume/{start}"), parent=root, start=start)
     process.resumed = resumed and session.process is not None
     if caller := TRACEPARENT.match(session.traceparent):
