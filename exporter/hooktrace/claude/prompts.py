@@ -12,6 +12,8 @@ _NOT_PROMPTS = re.compile(
     r"<(?:local-command-|bash-(?:input|stdout|stderr)>|user-memory-input>|background-task-(?:input|output)>)"
     r"|Caveat: The messages below|This session is being continued from a previous conversation"
     r"|\S+ operation (?:feedback|blocked by hook):"
+    # Some clients repeat this command as typed, before the row that names it.
+    r"|/compact(?:\s|$)"
 )
 # The client and the IDE put these beside a prompt, or in rows of their own.
 _CONTEXT = re.compile(r"\s*<(system-reminder|ide_[a-z_]+|(?:user-prompt-submit|session-start|post-tool-use)-hook)>")

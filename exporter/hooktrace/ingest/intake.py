@@ -97,7 +97,7 @@ class Intake:
             elif spool.is_being_written(entry, now):
                 self.unfinished.add(entry)
                 continue
-            elif reason := spool.why_not_whole(entry):
+            elif reason := spool.why_not_whole(self._folder, entry):
                 batch.drops[reason] += 1
             batch.files.append(entry)
         if self._queue:

@@ -107,11 +107,12 @@ def is_being_written(entry: Entry, now: int) -> bool:
     return abs(now - entry.at) < patience * SECOND
 
 
-def why_not_whole(entry: Entry) -> str:
+def why_not_whole(folder: Path, entry: Entry) -> str:
     """The reason under which the file's event is counted as lost, if it had one."""
-    # On a full disk the hook of 0.1.0 leaves nine empty files for one event, numbered from 0.
-    if not entry.size and entry.name[-2:] in (".1", ".2", ".3", ".4", ".5", ".6", ".7", ".8"):
-        return ""
+    if not entry.size:
+        # On a full disk the hook of 0.1.0 leaves nine empty files for one event, numbered from 0.
+        ninth = folder / f"{entry.shell}.8"
+        return "disk_full" if entry.name == ninth.name else "" if ninth.exists() else "malformed_payload"
     # A full disk ends a write at the end of a block.
     return "malformed_payload" if entry.size % SMALLEST_BLOCK else "disk_full"
 
