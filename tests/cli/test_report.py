@@ -18,7 +18,11 @@ def fail(session, retries):
             10
         )
     session.row(
-        "assistant", message={"model": "<synthetic>"}, error="rate_limit", isApiErrorMessage=True, apiErrorStatus=429
+        "assistant",
+        message={"model": "<synthetic>", "content": [{"type": "text", "text": "API Error"}]},
+        error="rate_limit",
+        isApiErrorMessage=True,
+        apiErrorStatus=429,
     )
     return session.hook("StopFailure", error="rate_limit")
 
@@ -101,7 +105,7 @@ def test_rate_limit_episode_says_how_long_and_who(pipeline, pause):
         .hook("SubagentStart", agent_id="x", agent_type="Explore")
     )
     heavy.response(agent="x", usage={"output_tokens": 10**6}).hook("SubagentStop", agent_id="x").stop().end()
-    blocked = fail(Author(start).start().turn().prompt(), retries=2).wait(pause / 2)
+    blocked = fail(Author(start, headless=True).start().turn().prompt(), retries=2).wait(pause / 2)
     fail(blocked.prompt(), retries=0).wait(pause / 2).turn().end()
     (episode,) = build(pipeline().catch_up(too_early + heavy + blocked).db, "day", Period()).rate_limits
     assert (episode.retries, episode.failed_turns, episode.recovered) == (2, 2, True)
@@ -114,7 +118,7 @@ def test_rate_limit_episode_says_how_long_and_who(pipeline, pause):
 
 
 def test_night_after_a_rate_limit_is_not_counted_as_blocked(pipeline):
-    session = fail(Author().start().prompt(), retries=1).wait(12 * 3600).turn().end()
+    session = fail(Author(headless=True).start().prompt(), retries=1).wait(12 * 3600).turn().end()
     (episode,) = build(pipeline().catch_up(session).db, "day", Period()).rate_limits
     assert (round(episode.blocked_seconds), episode.recovered) == (10, False)
 
@@ -122,7 +126,9 @@ def test_night_after_a_rate_limit_is_not_counted_as_blocked(pipeline):
 def hit_limit(session, name, resets_at):
     quota = {"status": "rejected", "rateLimitType": name, "resetsAt": resets_at // SECOND}
     fields = {"error": "rate_limit", "isApiErrorMessage": True, "apiErrorStatus": 429, "quotaLimits": quota}
-    session.prompt().row("assistant", message={"model": "<synthetic>"}, **fields)
+    session.prompt().row(
+        "assistant", message={"model": "<synthetic>", "content": [{"type": "text", "text": "API Error"}]}, **fields
+    )
     return session.hook("StopFailure", error="rate_limit")
 
 

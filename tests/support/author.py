@@ -1,10 +1,11 @@
-"""Writes a session by hand, one hook or row at a time."""
+"""Writes a session by hand, one hook or row at a time. A row that no real client writes is refused."""
 
 import time
 import uuid
 
 from hooktrace.demo.script import RECORDED_FOLDER, Step, timestamp
 from hooktrace.tracing.spans import MILLISECOND, SECOND
+from tests.support.real_rows import assert_real
 
 USAGE = {"input_tokens": 10, "output_tokens": 50, "cache_read_input_tokens": 100, "cache_creation_input_tokens": 20}
 
@@ -12,7 +13,8 @@ USAGE = {"input_tokens": 10, "output_tokens": 50, "cache_read_input_tokens": 100
 class Author(list):
     """A script. Each hook or row takes 10 ms."""
 
-    def __init__(self, start=None, session=None, cwd="/home/dev/shop"):
+    def __init__(self, start=None, session=None, cwd="/home/dev/shop", headless=False, version="2.1.358"):
+        self.entrypoint, self.version, self.latest = "sdk-cli" if headless else "cli", version, {}
         self.now = start or (time.time_ns() // SECOND - 12 * 3600) * SECOND
         self.session, self.cwd, self.prompt_id = session or str(uuid.uuid4()), cwd, None
         self.file = f"projects/-home-dev-shop/{self.session}"
@@ -37,13 +39,17 @@ class Author(list):
 
     def row(self, kind, agent="", **fields):
         self.now += 10 * MILLISECOND
-        row = {"parentUuid": None, "type": kind, "uuid": str(uuid.uuid4()), "timestamp": timestamp(self.now)}
-        row |= {"cwd": self.cwd, "sessionId": self.session, "gitBranch": "main", "version": "2.1.358"}
-        self.append(
-            Step(
-                self.now, row | fields, f"{self.file}/subagents/agent-{agent}.jsonl" if agent else f"{self.file}.jsonl"
-            )
-        )
+        row = {"type": kind, "sessionId": self.session, "timestamp": timestamp(self.now)}
+        if kind in ("user", "assistant", "system"):
+            row = {"parentUuid": self.latest.get(agent), "isSidechain": bool(agent)} | row
+            row |= {"uuid": str(uuid.uuid4()), "cwd": self.cwd, "gitBranch": "main"}
+            row |= {"version": self.version, "entrypoint": self.entrypoint} | ({"agentId": agent} if agent else {})
+            self.latest[agent] = row["uuid"]
+        if "message" in fields:
+            fields["message"] = {"role": kind} | fields["message"]
+        assert_real(row | fields, self.entrypoint, agent, self.version)
+        file = f"{self.file}/subagents/agent-{agent}.jsonl" if agent else f"{self.file}.jsonl"
+        self.append(Step(self.now, row | fields, file))
         return self
 
     def start(self, source="startup"):
@@ -55,7 +61,7 @@ class Author(list):
     def prompt(self, text="hello", row=True):
         self.prompt_id = str(uuid.uuid4())
         if row:
-            self.row("user", promptId=self.prompt_id, message={"content": text})
+            self.row("user", promptId=self.prompt_id, permissionMode="default", message={"content": text})
         return self.hook("UserPromptSubmit", prompt=text)
 
     def response(self, *content, agent="", id=None, model="claude-opus-5-6", usage=(), stop=None, **message):
@@ -66,7 +72,11 @@ class Author(list):
             "usage": USAGE | dict(usage),
             "stop_reason": stop,
         }
-        return self.row("assistant", agent, message=message | {"content": list(content)})
+        at = self.now
+        for block in content or [{"type": "text", "text": "done"}]:
+            self.now = at
+            self.row("assistant", agent, message=message | {"content": [block]}, requestId=f"req_{message['id'][4:]}")
+        return self
 
     def result(self, call, text="fine", agent="", is_error=False, **fields):
         block = {"type": "tool_result", "tool_use_id": call, "content": text, "is_error": is_error}
@@ -83,7 +93,8 @@ class Author(list):
         return self.response(use(call, name)).pre(call, name, **fields).post(call, name, **fields).result(call)
 
     def stop(self):
-        return self.response().hook("Stop").row("system", subtype="turn_duration")
+        confirmation = "turn_duration" if self.entrypoint == "cli" else "stop_hook_summary"
+        return self.response().hook("Stop").row("system", subtype=confirmation)
 
     def turn(self):
         return self.prompt().tool().stop()

@@ -222,7 +222,7 @@ def test_woken_subagent_is_a_second_span(trace_of):
 
 
 def test_phases_are_exclusive_and_add_up_to_the_turn(trace_of):
-    session = Author().start().prompt().wait(2).response(use("a"), use("b")).pre("a").pre("b", "Read")
+    session = Author(version="2.1.136").start().prompt().wait(2).response(use("a"), use("b")).pre("a").pre("b", "Read")
     session.hook("PermissionRequest", tool_name="Bash", tool_input={}).wait(5).post("b", "Read").wait(3)
     session.post("a", duration_ms=1000).result("a").row("system", subtype="api_error", retryInMs=4000).wait(4)
     session.hook("PreCompact", trigger="auto").wait(6).hook("PostCompact", trigger="auto")
@@ -270,9 +270,7 @@ def test_traceparent_is_a_link_and_tags_are_on_every_span(pipeline):
 
 
 def test_spans_carry_the_clients_join_keys_and_their_place(trace_of):
-    session = (
-        Author().start().prompt().row("assistant", requestId="req_1", message={"id": "m", "model": "claude-opus-5-6"})
-    )
+    session = Author().start().prompt().response(use("toolu_1"), id="msg_1")
     trace = trace_of(session.pre("toolu_1").post("toolu_1").hook("Stop").end())
     assert trace.of("turn")[0]["attributes"]["prompt.id"] == session.prompt_id
     assert trace.of("model")[0]["attributes"]["request_id"] == "req_1"

@@ -64,7 +64,7 @@ def test_turns_end_reveals_the_status_of_its_last_request_only(pipeline):
 
 @pytest.mark.parametrize("error_row_is_late", [False, True])
 def test_retry_with_an_error_row_counts_once(pipeline, error_row_is_late):
-    session = request(error_row(request(Author().start().prompt(), "a"), 1).wait(2), "b", "a")
+    session = request(error_row(request(Author(headless=True).start().prompt(), "a"), 1).wait(2), "b", "a")
     if error_row_is_late:
         session[-2:] = session[-1], session[-2]
     one = pipeline().catch_up(answer(session, "b").hook("Stop").end())

@@ -45,6 +45,8 @@ class Plan:
     """By default, any of MODELS."""
     patience: float = 0
     """Seconds that the person lets pass after a turn that ends during a failure."""
+    is_headless: bool = False
+    """As under `claude -p`, where nobody is asked, and retries have a status."""
 
 
 class _Client:
@@ -89,6 +91,14 @@ class _Client:
         row = {"parentUuid": self.uuid(), "isSidechain": bool(agent), "type": kind, **fields, "uuid": self.uuid()}
         row |= {"timestamp": timestamp(self.now), "cwd": f"/home/dev/{self.project}", "sessionId": self.session}
         row |= {"version": "2.1.358", "gitBranch": PROJECTS[self.project]} | ({"agentId": agent} if agent else {})
+        self.append(agent, row | {"entrypoint": "sdk-cli" if self.plan.is_headless else "cli"})
+
+    def record(self, kind: str, agent: str, **fields: Any) -> None:
+        """A row that is no part of the conversation."""
+        self.now += MILLISECOND
+        self.append(agent, {"type": kind, "sessionId": self.session, "timestamp": timestamp(self.now), **fields})
+
+    def append(self, agent: str, row: dict[str, Any]) -> None:
         self.steps.append(
             Step(self.now, row, f"{self.file}/subagents/agent-{agent}.jsonl" if agent else f"{self.file}.jsonl")
         )
@@ -117,7 +127,7 @@ class _Client:
         self.hook("UserPromptSubmit", prompt="A made-up prompt.")
         if self.work("", self.random.randint(1, 6)):
             self.hook("Stop", stop_hook_active=False, last_assistant_message="Done.")
-        self.row("system", subtype="turn_duration")
+            self.row("system", subtype="stop_hook_summary" if self.plan.is_headless else "turn_duration")
         if self.plan.patience and self.status() != 200:
             self.wait(self.plan.patience)
 
@@ -142,9 +152,17 @@ class _Client:
     def status(self) -> int:
         return next((status for start, end, status in self.plan.failures if start <= self.now < end), 200)
 
+    def request(self, agent: str, model: str, failed: str) -> str:
+        """The client writes this row for every request. Here it is left out where no attempt fails."""
+        ref, again = self.uuid(), {"base": failed, "tail": []} if failed else {"tail": [self.id("")]}
+        self.record("api-request", agent, id=ref, params={"model": model}, **again)
+        return ref
+
     def respond(self, agent: str, calls: list[tuple[str, str]]) -> bool:
-        attempt = 0
+        attempt, ref = 0, ""
+        model = HELPER_MODEL if agent else self.model
         while (status := self.status()) != 200:
+            ref = self.request(agent, model, ref)
             if (attempt := attempt + 1) > 3 or status == 401:
                 message = {
                     "id": self.uuid(),
@@ -162,18 +180,17 @@ class _Client:
                 self.hook("StopFailure", agent, error=ERRORS[status])
                 return False
             delay = round(attempt * 800 * self.plan.pace)
-            self.row(
-                "system", agent, subtype="api_error", error={"status": status}, retryInMs=delay, retryAttempt=attempt
-            )
+            if self.plan.is_headless and not agent:
+                self.row("system", subtype="api_error", error={"status": status}, retryInMs=delay, retryAttempt=attempt)
             self.now += delay * MILLISECOND
+        answers = {"requestRef": self.request(agent, model, ref)} if ref else {}
         self.wait(2.5)
-        model = HELPER_MODEL if agent else self.model
         message = {"id": self.id("msg_"), "type": "message", "role": "assistant", "model": model}
         message |= self.usage(agent, model) | {"stop_reason": "tool_use" if calls else "end_turn"}
         request = self.id("req_")
         uses = [{"type": "tool_use", "id": call_id, "name": name, "input": {}} for call_id, name in calls]
         for block in ({"type": "text", "text": "A made-up reply."}, *uses):
-            self.row("assistant", agent, message=message | {"content": [block]}, requestId=request)
+            self.row("assistant", agent, message=message | {"content": [block]}, requestId=request, **answers)
         return True
 
     def usage(self, agent: str, model: str) -> dict[str, Any]:
@@ -211,7 +228,7 @@ class _Client:
         tool = {"tool_name": name, "tool_input": {}}
         self.hook("PreToolUse", agent, **tool, tool_use_id=call_id)
         result: dict[str, Any] = {"type": "tool_result", "tool_use_id": call_id, "content": "A made-up result."}
-        is_asked = self.random.random() < asks
+        is_asked = self.random.random() < asks and not self.plan.is_headless
         if is_asked:
             self.hook("PermissionRequest", agent, **tool)
             self.wait(5)
@@ -220,7 +237,8 @@ class _Client:
                 self.user_row("", [{"type": "text", "text": "[Request interrupted by user for tool use]"}])
                 self.hook("Interrupt", source="user", reason="permission_denied")
                 return False
-            self.row("call-started", agent, toolUseId=call_id)
+            if not agent:
+                self.record("call-started", agent, toolUseId=call_id)
         began = self.now
         response = self.subagent() if name == "Agent" else {}
         self.wait(seconds)
@@ -264,5 +282,6 @@ def invent_stream(random: Random, start: int, seconds: float) -> list[Script]:
         failures = ((0, at(1), 401),) if number == 11 else trouble
         plan = Plan(1 if number == 11 else random.randint(3, 8), pace, failures, number % 8 == 5, until=at(0.95))
         plan.patience, plan.model = 30, UNPRICED_MODEL if number == 22 else ""
+        plan.is_headless = number % 3 == 1
         scripts.append(invent_session(random, at(0.8 * number / 24), plan))
     return scripts
