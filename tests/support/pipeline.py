@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections import defaultdict
+from contextlib import closing
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -125,7 +126,8 @@ class Pipeline:
 
     def backfill(self, *paths, export=False, running=()):
         found = discovery.find(list(paths or [self.claude]), 0, 1 << 28)
-        restore(self.db, Policy.of(self.home, self.config), self.config.exclude.projects, found)
+        with closing(database.connect(self.home)) as db:
+            restore(db, Policy.of(self.home, self.config), self.config.exclude.projects, found)
         job = Backfill(self.home, self.config, set(running), export, lambda _: None)
         job.run(found)
         return job.imported

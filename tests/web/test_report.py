@@ -47,7 +47,7 @@ def test_time_waste_and_rate_limits_are_explained(stocked, page, visit):
     expect(waste.locator("h3")).to_have_text([found["summary"] for found in report["waste"]])
     expect(waste.locator("p")).to_have_text([found["remedy"].replace("`", "") for found in report["waste"]])
     (episode,) = report["rate_limits"]
-    expect(page.get_by_label("Rate limits")).to_contain_text(f"{episode['retries']} retries")
+    expect(page.get_by_label("Rate limits")).to_contain_text(f"{episode['retries']} retried")
     page.get_by_label("Rate limits").get_by_role("link").first.click()
     expect(page.locator(".session-head")).to_contain_text(episode["consumers"][0]["session_id"])
 
