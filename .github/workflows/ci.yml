@@ -18,6 +18,9 @@ jobs:
       options: --privileged --init
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade tests take released versions from the history.
+          fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
           go-version: stable

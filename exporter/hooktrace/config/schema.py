@@ -64,7 +64,7 @@ class Section(BaseModel):
 
 
 class Destination(Section):
-    """An OTLP backend. Each has its own cursor, and receives what is traced after it was added."""
+    """An OTLP backend. Each has its own queue, and receives what is traced after it was added."""
 
     endpoint: Url = Field(description="Base URL. Over HTTP, `/v1/traces` and `/v1/metrics` are added.")
     protocol: Literal["http/protobuf", "grpc"] = Field(
