@@ -6,14 +6,15 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from hooktrace.claude import calls, known, places, prompts
+from hooktrace.claude import calls, inputs, known, places, prompts, results
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.names import requested_model
-from hooktrace.claude.payloads import AGENT_RESULT, Payload
+from hooktrace.claude.payloads import TOOL_RESULT, Payload
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.agents import AGENT_TOOLS
+from hooktrace.tracing.call_facts import EDIT_TOOLS
 from hooktrace.tracing.metrics import FAILURE_REASONS
 from hooktrace.tracing.spans import Attributes
 
@@ -80,7 +81,8 @@ def begin_turn(hook: Hook, privacy: Privacy) -> Observations:
     source = prompts.source_of(bytes(memoryview(payload.prompt)[1:32]).decode(errors="replace")) or keyword(
         payload.source
     )
-    yield seen.Prompted(*hook.when, payload.prompt_id, source, privacy.capture("prompts", payload.prompt))
+    content = privacy.capture("prompts", payload.prompt)
+    yield seen.Prompted(*hook.when, payload.prompt_id, source, content, keyword(payload.permission_mode))
 
 
 def name_skill(hook: Hook, privacy: Privacy) -> Observations:
@@ -89,7 +91,8 @@ def name_skill(hook: Hook, privacy: Privacy) -> Observations:
 
 def stop(hook: Hook, privacy: Privacy) -> Observations:
     if hook.payload.agent_id or hook.payload.hook_event_name == "Stop":
-        yield seen.Stopped(*hook.when, privacy.capture("replies", hook.payload.last_assistant_message))
+        effort = keyword(hook.payload.effort.level) if hook.payload.effort else ""
+        yield seen.Stopped(*hook.when, privacy.capture("replies", hook.payload.last_assistant_message), effort)
 
 
 def fail(hook: Hook, privacy: Privacy) -> Observations:
@@ -118,14 +121,14 @@ def begin_tool(hook: Hook, privacy: Privacy) -> Observations:
             payload.mcp_server.name if payload.mcp_server else "",
             content=privacy.capture("tool_input", payload.tool_input),
         )
-        if call.name in calls.WITH_TELLING_INPUT:
-            calls.read_input(call, payload.tool_input, privacy)
+        calls.read_input(call, payload.tool_input, privacy)
+        call.mode = keyword(payload.permission_mode)
         yield call
 
 
 def link_agent(hook: Hook, _: Privacy) -> Observations:
     payload = hook.payload
-    result = decode(AGENT_RESULT, memoryview(payload.tool_response)) if payload.tool_name in AGENT_TOOLS else None
+    result = decode(TOOL_RESULT, memoryview(payload.tool_response)) if payload.tool_name in AGENT_TOOLS else None
     if result and result.agent_id:
         yield calls.link(*hook.when, payload.tool_use_id, result)
 
@@ -133,23 +136,32 @@ def link_agent(hook: Hook, _: Privacy) -> Observations:
 def end_tool(hook: Hook, privacy: Privacy) -> Observations:
     payload = hook.payload
     output = privacy.capture("tool_output", payload.tool_response)
-    yield seen.ToolEnded(*hook.when, payload.tool_use_id, "ok", payload.duration_ms, content=output)
+    ended = seen.ToolEnded(*hook.when, payload.tool_use_id, "ok", payload.duration_ms, content=output)
+    if payload.tool_name in (*inputs.SHELL_TOOLS, *EDIT_TOOLS):
+        record = decode(TOOL_RESULT, memoryview(payload.tool_response))
+        ended.output = results.text_of(record.stdout) if record else ""
+        results.read_success(ended, record)
+    yield ended
 
 
 def fail_tool(hook: Hook, privacy: Privacy) -> Observations:
     payload = hook.payload
     error = privacy.capture("errors", payload.error)
-    yield seen.ToolEnded(
+    ended = seen.ToolEnded(
         *hook.when,
         payload.tool_use_id,
         "interrupted" if payload.is_interrupt else "error",
         payload.duration_ms,
         content=error,
     )
+    results.read_content(ended, payload.error)
+    ended.exit_code = results.exit_code_of_failure(ended.output)
+    yield ended
 
 
 def deny_tool(hook: Hook, _: Privacy) -> Observations:
-    yield seen.ToolEnded(*hook.when, hook.payload.tool_use_id, "denied")
+    # Only auto mode's classifier fires this event.
+    yield seen.ToolEnded(*hook.when, hook.payload.tool_use_id, "denied", decided_by="classifier")
 
 
 def end_batch(hook: Hook, _: Privacy) -> Observations:
@@ -166,7 +178,16 @@ def end_batch(hook: Hook, _: Privacy) -> Observations:
         for call in hook.payload.tool_calls
         if call.tool_use_id
     ]
-    yield seen.BatchEnded(*hook.when, batch)
+    yield seen.BatchEnded(*hook.when, batch, list(_results_of_batch(hook)))
+
+
+def _results_of_batch(hook: Hook) -> Iterator[seen.ToolEnded]:
+    """Unlike a Post event, a batch has each result as the model gets it."""
+    for call in hook.payload.tool_calls:
+        if len(call.tool_response):
+            ended = seen.ToolEnded(*hook.when, call.tool_use_id, "ok")
+            results.read_content(ended, call.tool_response)
+            yield ended
 
 
 def wait_for_permission(hook: Hook, _: Privacy) -> Observations:

@@ -37,6 +37,8 @@ KEYWORDS = _words(
     " auto manual init maintenance slash_command mcp_prompt register_repo_root command picker"
     " User Project Local Managed session_start nested_traversal path_glob_match include"
     " user_settings project_settings local_settings policy_settings skills"
+    # Permission modes and levels of effort
+    " default acceptEdits plan dontAsk bypassPermissions low medium high xhigh max"
     # Notifications, and answers to an MCP server
     " permission_prompt worker_permission_prompt idle_prompt auth_success push_notification computer_use_enter"
     " computer_use_exit elicitation_dialog elicitation_complete elicitation_response accept decline cancel"

@@ -17,6 +17,11 @@ class McpServer(Struct, gc=False):
 class BatchCall(Struct, gc=False):
     tool_use_id: Name = ""
     tool_name: Name = ""
+    tool_response: Raw = NOTHING
+
+
+class Effort(Struct, gc=False):
+    level: Name = ""
 
 
 class Payload(Struct):
@@ -30,6 +35,8 @@ class Payload(Struct):
     model: Name = ""
     context_window: ContextWindow | None = None
     cursor_version: Raw = NOTHING
+    permission_mode: Name = ""
+    effort: Effort | None = None
     timestamp: Raw = NOTHING
     turn_id: Raw = NOTHING
 
@@ -72,12 +79,47 @@ class ToolInput(Struct, gc=False):
     server: Name = ""
 
 
-class AgentResult(Struct, rename="camel", gc=False):
+class Hunk(Struct, gc=False):
+    lines: list[str] = []
+
+
+class Commit(Struct, gc=False):
+    sha: Name = ""
+
+
+class PullRequest(Struct, gc=False):
+    number: Quantity = 0
+    action: Name = ""
+
+
+class GitOperation(Struct, gc=False):
+    commit: Commit | None = None
+    pr: PullRequest | None = None
+
+
+class ResultBlock(Struct, gc=False):
+    text: str = ""
+    source: Raw = NOTHING
+    """Of an image or a document."""
+
+
+class ToolResult(Struct, rename="camel", gc=False):
+    """A tool's own record of a call. Each tool has some of these fields."""
+
     agent_id: Name = ""
     agent_type: Name = ""
     is_async: bool = False
+    type: Name = ""
+    content: Raw = NOTHING
+    stdout: Raw = NOTHING
+    structured_patch: list[Hunk] | None = None
+    git_operation: GitOperation | None = None
+    background_task_id: Name = ""
+    interrupted: bool = False
+    return_code_interpretation: Raw = NOTHING
 
 
 PAYLOAD = json.Decoder(Payload)
 TOOL_INPUT = json.Decoder(ToolInput)
-AGENT_RESULT = json.Decoder(AgentResult)
+TOOL_RESULT = json.Decoder(ToolResult)
+RESULT_CONTENT = json.Decoder(str | list[ResultBlock] | None)

@@ -42,6 +42,10 @@ _CANCELLED = (
 BY_PERSON, BY_RULE, CANCELLED = (
     re.compile(_START + b"(?:%b)" % b"|".join(phrases)) for phrases in (_BY_PERSON, _BY_RULE, _CANCELLED)
 )
+_NAMES_HOOK = re.compile(
+    r"(?:<tool_use_error>|Error: )*(?:(?:Hook )?PreToolUse:|Blocked by hook|Execution stopped|\S+ operation blocked)"
+)
+_CLASSIFIER_OPENINGS = ("Permission for this action has been denied", "Permission for this action was denied")
 # These come before or after what the command had printed.
 CUT_OFF = re.compile(rb"\[Request interrupted by user|This command was cut off|<error>Command was aborted before")
 
@@ -55,3 +59,12 @@ def judge(row: Row, result: Raw) -> tuple[Outcome, bool | None]:
     if row.tool_call_ended == "stopped_during_run" or was_cut_off or CANCELLED.match(opening):
         return "interrupted", by_person
     return "denied" if row.tool_denial_kind or by_person is not None else "error", by_person
+
+
+def decider(refusal: str, by_person: bool) -> str:
+    """Who refused, by the first line of the refusal."""
+    if by_person:
+        return "person"
+    if _NAMES_HOOK.match(refusal):
+        return "hook"
+    return "classifier" if refusal.startswith(_CLASSIFIER_OPENINGS) else "rule"

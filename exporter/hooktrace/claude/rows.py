@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Raw, Struct, field, json
 
 from hooktrace.claude.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
-from hooktrace.claude.payloads import AgentResult
+from hooktrace.claude.payloads import ToolResult
 
 
 class CacheCreation(Struct, gc=False):
@@ -95,8 +95,9 @@ class QuotaLimits(Struct, rename="camel", gc=False):
     resets_at: float = 0
 
 
-class PermissionDecision(Struct, gc=False):
+class PermissionDecision(Struct, rename="camel", gc=False):
     source: Name = ""
+    reason_type: Name = ""
 
 
 class Row(Struct, rename="camel", gc=False):
@@ -118,9 +119,12 @@ class Row(Struct, rename="camel", gc=False):
     forked_from: Raw = NOTHING
     requested_model: Name = ""
     permission_mode: Name = ""
+    effort: Name = ""
+    attribution_skill: Name = ""
+    attribution_mcp_server: Name = ""
     is_meta: bool = False
     is_compact_summary: bool = False
-    tool_use_result: AgentResult | str | list[Raw] | None = None
+    tool_use_result: ToolResult | str | list[Raw] | None = None
     tool_denial_kind: Name = ""
     tool_call_ended: Name = ""
     permission_decision: PermissionDecision | None = None

@@ -6,11 +6,11 @@ from itertools import product
 
 from msgspec import Raw
 
-from hooktrace.claude import calls, known, limits, prompts, refusals
+from hooktrace.claude import calls, known, limits, prompts, refusals, results
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.hooks import failure_reason
 from hooktrace.claude.names import model_name, requested_model
-from hooktrace.claude.payloads import AgentResult
+from hooktrace.claude.payloads import ToolResult
 from hooktrace.claude.rows import ITERATIONS, ApiError, ApiUsage, Block, Iteration, ModelTotals, Row
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import attributes as attr
@@ -107,6 +107,12 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         response.requested = requested_model(row.requested_model)
     if message.diagnostics and (miss := message.diagnostics.cache_miss_reason):
         response.cache_miss = (keyword(miss.type) or "unknown", miss.cache_missed_input_tokens)
+    if row.effort:
+        response.effort = keyword(row.effort)
+    if row.attribution_skill:
+        response.skill = calls.command_name(row.attribution_skill, privacy)
+    if row.attribution_mcp_server and not privacy.hides_server(row.attribution_mcp_server):
+        response.server = row.attribution_mcp_server
     observations: Observations = [response]
     if privacy.classes:
         response.content = _text_content(message.content, "replies", privacy)
@@ -116,8 +122,7 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
                 call = seen.ToolStarted(at, agent, False, block.id, block.name or "unknown")
                 if block.name not in known.TOOLS:
                     call.is_confirmed = False
-                if block.name in calls.WITH_TELLING_INPUT:
-                    calls.read_input(call, block.input, privacy)
+                calls.read_input(call, block.input, privacy, bool(agent))
                 if privacy.classes:
                     call.content = privacy.capture("tool_input", block.input)
                 observations.append(call)
@@ -129,16 +134,16 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         return []
     content = row.message.content
     if not isinstance(content, str):
-        results: Observations = [
+        ended: Observations = [
             _tool_result(row, block, at, agent, privacy) for block in content if block.type == "tool_result"
         ]
-        if results:
-            if isinstance(result := row.tool_use_result, AgentResult) and result.agent_id:
+        if ended:
+            if isinstance(result := row.tool_use_result, ToolResult) and result.agent_id:
                 call_id = next(block.tool_use_id for block in content if block.type == "tool_result")
-                results.insert(0, calls.link(at, agent, False, call_id, result))
+                ended.insert(0, calls.link(at, agent, False, call_id, result))
             if content[-1].type == "text" and prompts.is_interrupt(content):
-                results.append(seen.Interrupted(at, agent, False))
-            return results
+                ended.append(seen.Interrupted(at, agent, False))
+            return ended
     opening = prompts.first_words(content)
     if prompts.is_interrupt(content):
         # It ends the turn before the prompt that shares its row.
@@ -161,7 +166,9 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
 
 def _prompt(row: Row, content: str | list[Block], opening: str, at: int, agent: str, privacy: Privacy) -> seen.Prompted:
     text = _text_content(content, "prompts", privacy) if privacy.classes else None
-    return seen.Prompted(at, agent, False, row.prompt_id, prompts.source_of(opening), text)
+    return seen.Prompted(
+        at, agent, False, row.prompt_id, prompts.source_of(opening), text, keyword(row.permission_mode)
+    )
 
 
 def _opening(raw: Raw) -> bytes:
@@ -170,14 +177,21 @@ def _opening(raw: Raw) -> bytes:
 
 def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) -> seen.ToolEnded:
     result = seen.ToolEnded(at, agent, False, block.tool_use_id, "ok")
-    if row.permission_decision:
-        result.by_person = row.permission_decision.source.startswith("user")
-    if block.is_error:
+    results.read_content(result, block.content)
+    if decision := row.permission_decision:
+        result.decided_by = _decider(decision.source, decision.reason_type)
+        result.by_person = result.decided_by == "person"
+    if not block.is_error:
+        record = row.tool_use_result
+        results.read_success(result, record if isinstance(record, ToolResult) else None)
+    else:
+        result.exit_code = results.exit_code_of_failure(result.output)
         opening = _opening(block.content)
         result.outcome, by_person = refusals.judge(row, block.content)
         result.tool_exists = _shows_that_tool_exists(row, opening)
         if by_person is not None:
             result.by_person = by_person
+            result.decided_by = result.decided_by or refusals.decider(result.output, by_person)
         if opening.startswith(b'"<tool_use_error>'):
             result.error_type = "invalid_call"
         elif opening.startswith(b'"Exit code '):
@@ -185,6 +199,12 @@ def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) 
     if privacy.classes:
         result.content = privacy.capture("errors" if block.is_error else "tool_output", block.content)
     return result
+
+
+def _decider(source: str, reason: str) -> str:
+    if source.startswith("user"):
+        return "person"
+    return "classifier" if "classifier" in (source, reason) else "hook" if source == "hook" else "rule"
 
 
 def _shows_that_tool_exists(row: Row, opening: bytes) -> bool:
@@ -214,6 +234,10 @@ def call_started(row: Row, at: int, agent: str, _: Privacy) -> Observations:
     return [seen.WaitEnded(at, agent, False, row.tool_use_id)]
 
 
+def permission_mode(row: Row, at: int, agent: str, _: Privacy) -> Observations:
+    return [seen.ModeSet(at, agent, False, keyword(row.permission_mode))]
+
+
 def cost_state(row: Row, at: int, agent: str, _: Privacy) -> Observations:
     usage: dict[str, Usage] = {}
     costs: dict[str, float] = {}
@@ -240,5 +264,6 @@ MEANINGS: dict[str, Meaning] = {
     "system": system,
     "api-request": api_request,
     "call-started": call_started,
+    "permission-mode": permission_mode,
     "cost-state": cost_state,
 }

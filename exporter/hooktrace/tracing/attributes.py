@@ -63,7 +63,13 @@ HTTP_STATUS = _span(
 )
 PROMPT_ID = _span("prompt.id", "turn", "The client's id of the prompt.")
 TURN_SOURCE = _span("hooktrace.turn.source", "turn", "What began it, such as `task_notification`.")
-SKILL = _span("hooktrace.skill.name", "turn tool", "The skill or slash command that ran.")
+SKILL = _span(
+    "hooktrace.skill.name",
+    "turn model tool",
+    "The skill or slash command that ran, or that caused a model call.",
+    "skill",
+)
+EFFORT = _span("hooktrace.effort", "turn agent model", "The level of effort, such as `high`. Of a run, the last.")
 PHASE_SECONDS = _span("hooktrace.time.{}_seconds", "turn", "Time in one phase. The phases add up to the turn.")
 LIMIT_NAME = _span(
     "hooktrace.limit.name", "turn agent", "The usage limit that it hit, such as `seven_day`. Also on `stop_failure`."
@@ -111,7 +117,25 @@ CALL_ID = _span("gen_ai.tool.call.id", "tool", "The API's id of the call.")
 TOOL_USE_ID = _span("tool_use_id", "tool", "The same.")
 EXECUTION_MS = _span("hooktrace.tool.execution_ms", "tool", "How long the tool ran.")
 WAIT_MS = _span("hooktrace.tool.wait_ms", "tool", "How long the call waited for a person.")
-MCP_SERVER = _span("hooktrace.mcp.server", "tool", "The server of an MCP tool.", group_by="mcp")
+MCP_SERVER = _span("hooktrace.mcp.server", "model tool", "The server of an MCP tool, or that caused a model call.")
+COMMAND_FAMILY = _span(
+    "hooktrace.command.family", "tool", "Of a shell call: a value of a [fixed list](facts.md), or `other`.", "command"
+)
+EXIT_CODE = _span("process.exit.code", "tool", "Of a shell call that ran to its end in the foreground.")
+RESULT_BYTES = _span("hooktrace.tool.result_bytes", "tool", "What it put into the context, in UTF-8.")
+RESULT_HAS_MEDIA = _span(
+    "hooktrace.tool.result_has_media", "tool", "Part of that is an image or a document, in base64."
+)
+LINES_ADDED = _span("hooktrace.lines.added", "tool", "Of an edit that was applied.")
+LINES_REMOVED = _span("hooktrace.lines.removed", "tool", "Likewise.")
+LINES_ESTIMATED = _span("hooktrace.lines.estimated", "tool", "They were counted in the call's input, not in a patch.")
+COMMITTED = _span("hooktrace.vcs.committed", "tool", "It made a commit.")
+COMMIT = _span("vcs.ref.head.revision", "tool", "That commit's hash, as git shortened it. `git commit -q` gives none.")
+PULL_REQUEST = _span("vcs.change.id", "tool", "The number of the pull request that it opened.")
+PERMISSION_MODE = _span("hooktrace.permission.mode", "tool", "The mode in force, such as `bypassPermissions`.")
+DECIDED_BY = _span("hooktrace.permission.decided_by", "tool", "`person`, `rule`, `hook` or `classifier`, where known.")
+LOOP_FAILURES = _span("hooktrace.loop.failures", "tool", "How often in a row this same call has failed, from 3 on.")
+LOOP_SECONDS = _span("hooktrace.loop.seconds", "tool", "The loop's time since its first failure or its last such span.")
 WAIT_REASON = _span("hooktrace.wait.reason", "wait", "`permission` or `question`.")
 
 INPUT_MESSAGES = _span("gen_ai.input.messages", "turn agent", "The prompt, only with `capture.prompts`.")

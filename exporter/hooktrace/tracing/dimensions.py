@@ -3,10 +3,12 @@
 An attribute becomes one through `group_by` in attributes.py. The store then fills the column by itself.
 """
 
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.attributes import SPAN_ATTRIBUTES, Attribute
 from hooktrace.tracing.spans import Span
 
@@ -26,6 +28,12 @@ def _of_attribute(attribute: Attribute) -> Dimension:
     return Dimension(attribute.group_by, tuple(attribute.on.split()), lambda span: span.attributes.get(key))
 
 
+def _mcp_server(span: Span) -> str:
+    """As in a tool's name, which is all that a transcript has of a tool call's server."""
+    name = span.attributes.get(attr.MCP_SERVER)
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", str(name)) if name else ""
+
+
 DIMENSIONS = {
     dimension.name: dimension
     for dimension in (
@@ -33,6 +41,7 @@ DIMENSIONS = {
         Dimension("agent", ("model", "tool"), attrgetter("agent"), "main"),
         Dimension("tool", ("tool",), attrgetter("subject")),
         Dimension("branch", ("turn", "model", "tool"), attrgetter("origin.branch"), "(none)"),
+        Dimension("mcp", ("model", "tool"), _mcp_server),
         *(_of_attribute(attribute) for attribute in SPAN_ATTRIBUTES if attribute.group_by),
     )
 }

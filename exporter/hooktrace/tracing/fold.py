@@ -59,6 +59,7 @@ CIRCUMSTANCES: dict[type, Handler] = {
     seen.Heard: clients.heard,
     seen.Located: sessions.located,
     seen.HelperAsked: helpers.asked,
+    seen.ModeSet: sessions.mode_set,
     seen.Copied: turns.copied,
     seen.CommandRan: turns.command_ran,
     seen.Reported: remainders.reported,

@@ -32,6 +32,8 @@ def increments(span: Span) -> Iterator[Count]:
     exemplar, attributes = (span.trace, span.id, span.end), span.attributes
     if cause := attributes.get(attr.USAGE_MISSING):
         yield Count(metrics.LOWER_BOUNDS.name, (str(cause),))
+    if span.kind != "model" and (skill := attributes.get(attr.SKILL)):
+        yield Count(metrics.SKILL_USES.name, (str(skill),))
     match span.kind:
         case "session" | "resume" if attr.CONTINUES not in attributes:
             is_resume = span.kind == "resume" or attr.RESUMED in attributes
@@ -50,10 +52,31 @@ def increments(span: Span) -> Iterator[Count]:
                 yield Count(metrics.TOOL_TIME.name, (span.subject,), working_seconds(span), exemplar)
             if server := attributes.get(attr.MCP_SERVER):
                 yield Count(metrics.MCP_CALLS.name, (str(server), span.outcome))
+            yield from _of_call_facts(span)
         case "wait":
             yield Count(metrics.WAIT_TIME.name, (str(attributes[attr.WAIT_REASON]),), span.seconds, exemplar)
         case "model":
             yield from _of_model(span)
+
+
+def _of_call_facts(span: Span) -> Iterator[Count]:
+    attributes, project = span.attributes, span.origin.project or "unknown"
+    mode, decided_by = attributes.get(attr.PERMISSION_MODE, "unknown"), attributes.get(attr.DECIDED_BY, "unknown")
+    yield Count(metrics.PERMISSIONS.name, (str(mode), str(decided_by)))
+    if family := attributes.get(attr.COMMAND_FAMILY):
+        yield Count(metrics.COMMANDS.name, (str(family), span.outcome))
+        yield Count(metrics.COMMAND_TIME.name, (str(family),), working_seconds(span))
+    if size := number(attributes, attr.RESULT_BYTES):
+        yield Count(metrics.RESULT_BYTES.name, (span.subject,), size)
+    if attr.LINES_ADDED in attributes:
+        yield Count(metrics.LINES.name, (project, "added"), number(attributes, attr.LINES_ADDED))
+        yield Count(metrics.LINES.name, (project, "removed"), number(attributes, attr.LINES_REMOVED))
+    if attr.COMMITTED in attributes:
+        yield Count(metrics.COMMITS.name, (project,))
+    if attr.PULL_REQUEST in attributes:
+        yield Count(metrics.PULL_REQUESTS.name, (project,))
+    if attributes.get(attr.LOOP_FAILURES) == metrics.LOOP_FAILURES:
+        yield Count(metrics.LOOPS.name, (span.subject,))
 
 
 def _of_model(span: Span) -> Iterator[Count]:
@@ -67,6 +90,9 @@ def _of_model(span: Span) -> Iterator[Count]:
     else:
         yield Count(metrics.COST.name, (model, span.origin.project or "unknown"), span.cost)
         yield Count(metrics.AGENT_COST.name, (agent,), span.cost)
+        for name, metric in ((attr.SKILL, metrics.SKILL_COST), (attr.MCP_SERVER, metrics.MCP_COST)):
+            if name in attributes:
+                yield Count(metric.name, (str(attributes[name]),), span.cost)
     if attr.USAGE_LOWER_BOUND in attributes:
         yield Count(metrics.LOWER_BOUNDS.name, ("partial_response",))
     elif attr.COST_LOWER_BOUND in attributes:

@@ -7,6 +7,8 @@ from msgspec import Struct
 TURN_OUTCOMES = ("ok", "error", "interrupted", "orphaned")
 STATES = ("model", "tool", "waiting", "retrying", "idle")
 PHASES = ("model", "tool", "user", "retry", "compaction", "other")
+# The same call has to fail this often in a row to be a loop.
+LOOP_FAILURES = 3
 FAILURE_REASONS = (
     "account_on_hold",
     "authentication_failed",
@@ -40,7 +42,18 @@ DROP_REASONS = {
     "spool_read_only": "A hook could not write its payload, because the spool was read-only.",
 }
 # Open-ended labels keep this many values. Later ones count as "other".
-LABEL_CAPS = {"tool": 40, "model": 12, "project": 30, "server": 20, "agent": 15, "event": 50, "cause": 12, "status": 16}
+LABEL_CAPS = {
+    "tool": 40,
+    "model": 12,
+    "project": 30,
+    "server": 20,
+    "agent": 15,
+    "event": 50,
+    "cause": 12,
+    "status": 16,
+    "family": 60,
+    "skill": 20,
+}
 
 
 class Metric(NamedTuple):
@@ -89,6 +102,22 @@ LAST_FAILURE = _gauge(
 RETRIES = _counter("api_retries", "API requests that failed and were tried again.", "model", "status")
 TOOL_CALLS = _counter("tool_calls", "Finished tool calls.", "tool", "outcome")
 MCP_CALLS = _counter("mcp_calls", "Finished calls of MCP tools.", "server", "outcome")
+MCP_COST = _counter("mcp_cost_usd", "Cost of the model calls that an MCP server caused, in US dollars.", "server")
+SKILL_USES = _counter("skill_uses", "Skills and slash commands that ran.", "skill")
+SKILL_COST = _counter("skill_cost_usd", "Cost of the model calls that a skill caused, in US dollars.", "skill")
+COMMANDS = _counter("commands", "Finished shell calls, by command family.", "family", "outcome")
+COMMAND_TIME = _counter("command_seconds", "Their length, less any wait for the user.", "family")
+RESULT_BYTES = _counter("tool_result_bytes", "What tool calls put into the context.", "tool")
+LINES = _counter("lines", "Lines that edits have changed. The type is added or removed.", "project", "type")
+COMMITS = _counter("commits", "Shell calls that made a commit.", "project")
+PULL_REQUESTS = _counter("pull_requests", "Shell calls that opened a pull request.", "project")
+PERMISSIONS = _counter(
+    "permission_decisions",
+    "Finished tool calls, by permission mode and who decided. Either may be unknown.",
+    "mode",
+    "decided_by",
+)
+LOOPS = _counter("loops", "Times that the same call failed three times in a row.", "tool")
 COMPACTIONS = _counter("compactions", "Compactions of a context.", "trigger", known=("auto", "manual"))
 TOKENS = _counter(
     "tokens", "Tokens. The types input, output, cache_read and cache_write are disjoint.", "model", "type"

@@ -36,6 +36,8 @@ def responded(fold: Fold, seen: Responded) -> None:
     run = _take_response(fold, seen)
     if run and run.phase != "finished":
         phases.move(run, "response")
+        if seen.effort:
+            run.attributes[attr.EFFORT] = seen.effort
         if seen.content:
             run.content |= seen.content
         if seen.stop_reason in LAST_RESPONSES and run.is_working:
@@ -113,6 +115,12 @@ def _spans(fold: Fold, call: ModelCall, terms: Attributes | None) -> list[Span]:
     if response.cache_miss:
         cause, tokens = response.cache_miss
         attributes[attr.MISS_CAUSE], attributes[attr.MISS_TOKENS] = cause, min(tokens, response.usage.cache_write)
+    if response.effort:
+        attributes[attr.EFFORT] = response.effort
+    if response.skill:
+        attributes[attr.SKILL] = response.skill
+    if response.server:
+        attributes[attr.MCP_SERVER] = response.server
     if response.is_partial:
         attributes[attr.USAGE_LOWER_BOUND] = True
     if terms:

@@ -26,6 +26,18 @@ class Project(Struct, frozen=True, gc=False):
     """Never sent. On the machine it tells projects of one name apart."""
 
 
+class Command(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a shell call sets out to do."""
+
+    family: str
+    commits: bool = False
+    is_quiet: bool = False
+    """It commits without printing the commit."""
+    opens_pull_request: bool = False
+    may_hide_exit: bool = False
+    """Its row would show success for exit code 1 as well."""
+
+
 class Observation(Struct, gc=False):
     at: int
     agent: str
@@ -66,6 +78,13 @@ class Prompted(Observation):
     prompt_id: str
     source: str = ""
     content: Content | None = None
+    mode: str = ""
+
+
+class ModeSet(Observation):
+    """The permission mode from here on."""
+
+    mode: str
 
 
 class CommandTyped(Observation):
@@ -85,6 +104,7 @@ class Stopped(Observation):
     """A turn or subagent says that it is done. Another hook may still refuse that."""
 
     content: Content | None = None
+    effort: str = ""
 
 
 class StopRefused(Observation):
@@ -138,6 +158,10 @@ class Responded(Observation):
     """The model as it was asked for, where the row says so and the response names another."""
     is_partial: bool = False
     """The final token counts never reached the transcript."""
+    effort: str = ""
+    skill: str = ""
+    server: str = ""
+    """The skill or MCP server that the client says caused it."""
     helper: str = ""
 
 
@@ -178,6 +202,11 @@ class ToolStarted(Observation):
     is_confirmed: bool = True
     """False where only the model says that there is such a tool."""
     in_team: bool = False
+    checksum: int = 0
+    """The same for two calls that ask for the same."""
+    command: Command | None = None
+    estimated_lines: tuple[int, int] | None = None
+    mode: str = ""
 
 
 class ToolEnded(Observation):
@@ -189,10 +218,19 @@ class ToolEnded(Observation):
     """Whether a person decided on the permission, where the transcript says so."""
     content: Content | None = None
     tool_exists: bool = True
+    decided_by: str = ""
+    result_bytes: int | None = None
+    exit_code: int | None = None
+    """If this is a shell call, which a row does not say."""
+    facts: Attributes | None = None
+    output: str = ""
+    """Text. The fold looks in it for a commit or a pull request, and must keep nothing else of it."""
 
 
 class BatchEnded(Observation):
     calls: list[ToolStarted]
+    results: list[ToolEnded] = []
+    """Only what they say of the result counts, not their time or outcome."""
 
 
 class WaitBegan(Observation):

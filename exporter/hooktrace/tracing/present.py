@@ -4,7 +4,7 @@ from copy import deepcopy
 
 from msgspec.structs import replace
 
-from hooktrace.tracing import sessions
+from hooktrace.tracing import loops, sessions
 from hooktrace.tracing.spans import Activity, Span
 from hooktrace.tracing.state import Fold, Rules, Session
 from hooktrace.tracing.waits import QUESTION_TOOLS
@@ -14,6 +14,11 @@ def activity(session: Session) -> Activity | None:
     """None once no client has the session open."""
     if not session.clients:
         return None
+    doing = _doing(session)
+    return replace(doing, loop=loop) if (loop := loops.current(session)) else doing
+
+
+def _doing(session: Session) -> Activity:
     running = [call for call in session.tools.values() if not call.end]
     turn = session.open_turn
     if not (turn and turn.is_working):

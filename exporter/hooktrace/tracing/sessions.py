@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from hooktrace.tracing import agents, compactions, models, processes, remainders, runs, tools, turns
-from hooktrace.tracing.observations import Excluded, Located, Noted, TranscriptEnded
+from hooktrace.tracing.observations import Excluded, Located, ModeSet, Noted, TranscriptEnded
 from hooktrace.tracing.spans import SECOND, Event, Outcome
 from hooktrace.tracing.state import NEVER, Fold
 
@@ -17,7 +17,12 @@ def located(fold: Fold, seen: Located) -> None:
         session.set_project(seen.project)
     # A subagent may work in a worktree of its own.
     if not seen.agent:
-        session.origin = replace(session.origin, branch=seen.branch)
+        session.origin = replace(session.origin, branch=seen.branch, version=session.version)
+
+
+def mode_set(fold: Fold, seen: ModeSet) -> None:
+    if seen.mode and not seen.agent:
+        fold.session.permission_mode = seen.mode
 
 
 def noted(fold: Fold, seen: Noted) -> None:

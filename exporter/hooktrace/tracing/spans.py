@@ -33,6 +33,8 @@ class Origin(Struct, array_like=True, frozen=True, gc=False):
     project: str = ""
     branch: str = ""
     tags: tuple[tuple[str, str], ...] = ()
+    version: str = ""
+    """The client's."""
 
 
 class Span(Struct, array_like=True, gc=False):
@@ -76,6 +78,18 @@ def trace_id(text: str) -> str:
     return digits if is_uuid else blake2b(text.encode(), digest_size=16).hexdigest()
 
 
+class Loop(Struct, frozen=True):
+    """A call that keeps failing."""
+
+    tool: str
+    family: str
+    failures: int
+    since: int
+    """The first failure. It tells one loop of a session from the next."""
+    span: str
+    """The id of the latest failure's span, in hexadecimal."""
+
+
 class Activity(Struct, frozen=True):
     """What an open session is doing now."""
 
@@ -85,3 +99,4 @@ class Activity(Struct, frozen=True):
     """A tool's name, a subagent's type, "prompt" just after one, or "compaction"."""
     reason: str = ""
     """Of a wait: permission or question."""
+    loop: Loop | None = None

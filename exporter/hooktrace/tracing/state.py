@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
-from hooktrace.tracing.observations import Client, CommandTyped, Limit, Project, Responded, ToolStarted
+from hooktrace.tracing.observations import Client, Command, CommandTyped, Limit, Project, Responded, ToolStarted
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
 from hooktrace.tracing.usage import Cost, Usage
@@ -106,6 +106,18 @@ class Failure(Struct):
         return {name: value for name, value in attributes.items() if value}
 
 
+class Streak(Struct):
+    """The failures in a row of one call."""
+
+    tool: str
+    since: int
+    counted_until: int
+    """The time before this is already on a span of the loop."""
+    failures: int = 0
+    family: str = ""
+    span: int = 0
+
+
 class Run(OpenSpan, kw_only=True):
     """A turn or a subagent: both call the model and tools until they stop."""
 
@@ -120,6 +132,7 @@ class Run(OpenSpan, kw_only=True):
     content: Content = {}
     prompt_id: str = ""
     timeline: Timeline = field(default_factory=Timeline)
+    streaks: dict[str, Streak] = {}
     held: list[Span] = []
     """Finished children, not yet emitted because they carry the subagent's type and that is still unknown."""
 
@@ -172,6 +185,11 @@ class ToolCall(Struct, omit_defaults=True):
     waits: list[Wait] = []
     approved_at: int = 0
     by_person: bool | None = None
+    checksum: int = 0
+    command: Command | None = None
+    estimated_lines: tuple[int, int] | None = None
+    mode: str = ""
+    facts: Attributes = {}
     content: Content | None = None
 
     @property
@@ -249,6 +267,7 @@ class Session(Struct, omit_defaults=True):
     version: str = ""
     model: str = ""
     context_window: int = 0
+    permission_mode: str = ""
     traceparent: str = ""
     excluded: bool = False
     live_since: int = NEVER

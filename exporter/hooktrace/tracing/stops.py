@@ -14,6 +14,8 @@ def stopped(fold: Fold, seen: Stopped) -> None:
     if run := runs.current_run(session, seen):
         runs.note_failure(fold, run)
         run.content |= seen.content or {}
+        if seen.effort:
+            run.attributes[attr.EFFORT] = seen.effort
         phases.propose_end(session, run, seen.at, "ok", by_hook=seen.hook, certain=False)
         if run.agent:
             # No row confirms a subagent's stop, and its span should be final before that of the turn that waits for it.

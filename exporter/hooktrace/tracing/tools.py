@@ -1,9 +1,9 @@
 """`tool` spans. Hooks own their times and outcomes; the transcript fills in what no hook reported."""
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import phases, runs, waits
+from hooktrace.tracing import call_facts, loops, phases, runs, waits
 from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted, WaitEnded
-from hooktrace.tracing.spans import MILLISECOND, Attributes, Event, Outcome, Span
+from hooktrace.tracing.spans import MILLISECOND, Event, Outcome, Span
 from hooktrace.tracing.state import GRACE, NEVER, Fold, ToolCall
 from hooktrace.tracing.timeline import TOOL
 
@@ -21,7 +21,16 @@ def started(fold: Fold, seen: ToolStarted) -> None:
         run = runs.working_run(fold, seen)
         name = "" if fold.rules.hides_tool(seen.name) else seen.name if seen.is_confirmed else UNKNOWN_TOOL
         call = ToolCall(seen.id, name, seen.agent, run.label, run.trace, run.id, seen.at, False)
+        call.mode = session.permission_mode
         session.tools[seen.id] = call
+    if seen.checksum and (seen.hook or not call.checksum):
+        call.checksum, call.command = seen.checksum, seen.command
+    elif seen.command and not call.command:
+        call.command = seen.command
+    if seen.estimated_lines:
+        call.estimated_lines = seen.estimated_lines
+    if seen.mode and not call.in_hook:
+        call.mode = seen.mode
     if seen.hook and not call.in_hook:
         call.in_hook, call.start, call.fingerprint = True, seen.at, seen.fingerprint
     elif not call.in_hook and seen.at < call.start:
@@ -63,6 +72,7 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
         return
     if fold.unconfirmed_calls and seen.tool_exists:
         _confirm(fold, call, seen.outcome == "ok")
+    call_facts.take(call, seen)
     if seen.by_person is not None:
         call.by_person = seen.by_person
     if seen.content and call.name:
@@ -97,6 +107,9 @@ def batch_ended(fold: Fold, seen: BatchEnded) -> None:
         if call := fold.session.tools.get(listed.id):
             # With no Post event, a call was denied; with no PreToolUse either, it was not valid.
             _end(fold, call, seen.at, "denied" if call.in_hook else "error", FROM_BATCH, "invalid_call")
+    for result in seen.results:
+        if call := fold.session.tools.get(result.id):
+            call_facts.take(call, result)
 
 
 def _end(fold: Fold, call: ToolCall, at: int, outcome: Outcome, certainty: int, error_type: str) -> None:
@@ -137,7 +150,10 @@ def finish(fold: Fold, call: ToolCall) -> None:
     waited = waits.emit(fold, call, span_id)
     if call.execution_ms is None:
         call.execution_ms = 0 if call.outcome == "denied" else (call.end - call.start - waited) // MILLISECOND
-    attributes: Attributes = {attr.CALL_ID: call.id, attr.EXECUTION_MS: round(call.execution_ms)}
+    if (run := session.open_run(call.agent)) and (run.streaks or call.outcome == "error"):
+        loops.follow(run, call, span_id)
+    attributes = call_facts.finish(call, bool(waited))
+    attributes[attr.CALL_ID], attributes[attr.EXECUTION_MS] = call.id, round(call.execution_ms)
     if waited:
         attributes[attr.WAIT_MS] = waited // MILLISECOND
     if server := waits.server_of(call):

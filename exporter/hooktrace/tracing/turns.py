@@ -22,6 +22,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
         return
     if runs.past_run(session, seen):
         return
+    session.permission_mode = seen.mode or session.permission_mode
     turn = session.open_turn
     if turn and seen.hook and not _is_same_prompt(turn, seen) and _is_typed_into(fold, turn, seen):
         fold.note(turn, Event("UserPromptSubmit", seen.at))
