@@ -104,3 +104,36 @@ def test_own_home_is_known_wherever_it_is_and_through_a_link(tmp_path, monkeypat
     (tmp_path / "link").symlink_to("ann")
     monkeypatch.setenv("HOME", str(tmp_path / "link"))
     assert places.find(str(tmp_path / "ann"), "").project.name == "~"
+
+
+def test_namesakes_are_told_apart_on_the_machine_only(machine, backend):
+    work, oss = repository(machine.folder / "work/api"), repository(machine.folder / "oss/api")
+    machine.configure(destinations={"main": {"endpoint": backend.url}})
+
+    def projects(*options):
+        return sorted(one["project"] for one in machine.json("sessions", *options))
+
+    machine.spool([*session_in(work), *session_in(work / "src")])
+    machine.run("flush")
+    assert projects() == projects("--project", "work/api") == ["api", "api"]
+    machine.spool(late := session_in(oss))
+    machine.run("flush")
+    assert projects() == projects("--project", "api") == ["oss/api", "work/api", "work/api"]
+    assert (projects("--project", "oss/api"), projects("--project", "pi")) == (["oss/api"], [])
+    rows = machine.json("report", "--by", "project")["rows"]
+    assert {row["key"]: row["turns"] for row in rows} == {"work/api": 2, "oss/api": 1}
+    assert not [request for request in backend.seen if b"/api" in request.body]
+    machine.run("purge", "--session", late.session, "--yes")
+    assert projects() == ["api", "api"]
+
+
+def test_rebuild_finds_a_repository_and_keeps_it_once_the_folder_is_gone(machine):
+    (machine.folder / "shop/docs").mkdir(parents=True)
+    machine.spool(session_in(machine.folder / "shop/docs"))
+    machine.run("flush")
+    found = [machine.json("sessions")[0]["project"]]
+    for change in (repository, shutil.rmtree):
+        change(machine.folder / "shop")
+        machine.run("rebuild")
+        found.append({span["attributes"]["hooktrace.project"] for span in machine.json("show")["spans"]})
+    assert (found, machine.json("sessions")[0]["project"]) == (["docs", {"shop"}, {"shop"}], "shop")

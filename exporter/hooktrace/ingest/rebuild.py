@@ -1,5 +1,6 @@
 """Gives stored sessions what this version knows, from their spans and from the transcripts that still exist."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from hooktrace.store.replacing import Replacement
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import totals
 from hooktrace.tracing.costs import set_cost
+from hooktrace.tracing.observations import Project
 from hooktrace.tracing.spans import Span
 from hooktrace.tracing.state import NEVER, Session
 from hooktrace.tracing.usage import Usage
@@ -154,7 +156,7 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
         return None
     session, stored = saved.session, sessions.spans(db, saved.key)
     reading = reread(db, policy, saved, job.files, job.is_restoring) if job.files else Reading(session, [], [], [])
-    before = {span.id: span for span in stored}
+    before, project = {span.id: span for span in stored}, _better_project(session, reading.session)
     # Where no hook and no backend has had a say, a new reading that lacks nothing can stand for the old one.
     is_read_anew = (
         bool(reading.spans)
@@ -169,7 +171,10 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
     else:
         spans = _merge(session, stored, reading, job.is_restoring)
     baseline = {span.id: span for span in reading.spans} if is_read_anew else before
+    session.set_project(project)
     for span in spans:
+        if project.name and span.origin.project != project.name:
+            span.origin = replace(span.origin, project=project.name)
         if span.kind == "model" and reprice(span):
             span.attributes = dict(span.attributes)
             set_cost(span, policy.prices.cost(span))
@@ -200,12 +205,14 @@ def _merge(session: Session, stored: list[Span], reading: Reading, is_restoring:
         # After a purge, the client's first totals have already stood in for the purged usage.
         if not (is_restoring and session.has_baseline):
             session.accounted.setdefault(model, Usage()).add(usage)
-    spans = list(merge.spans.values())
-    if (project := reading.session.origin.project) not in ("", session.origin.project):
-        session.origin = replace(session.origin, project=project)
-        for span in spans:
-            span.origin = replace(span.origin, project=project)
-    return spans
+    return list(merge.spans.values())
+
+
+def _better_project(stored: Session, read: Session) -> Project:
+    """For a folder that is gone, what was found while it was there beats what can be inferred now."""
+    is_inferred = not os.path.isdir(os.path.expanduser(read.project_folder))  # noqa: PTH111, PTH112 (never raise)
+    chosen = stored if not read.origin.project or (stored.project_folder and is_inferred) else read
+    return Project(chosen.origin.project, chosen.project_folder)
 
 
 def _counts_differently(span: Span, earlier: Span | None) -> bool:

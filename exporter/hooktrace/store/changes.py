@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
+from hooktrace.store import projects, sums
 from hooktrace.store import spans as span_table
-from hooktrace.store import sums
 from hooktrace.store.database import LISTED, Database, listed
+from hooktrace.tracing.observations import Project
 from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import Span
 from hooktrace.tracing.state import NEVER, Session
 
 _UPDATE = f"""
-    UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, project = ?, branch = ?, model = ?,
+    UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, branch = ?, model = ?,
         outcome = coalesce(?, outcome), start = coalesce(nullif(start, 0), ?), end = ?,
         {", ".join(f"{column} = {column} + ?" for column in sums.OF_SESSIONS)}
     WHERE id = ? AND revision = ?
@@ -42,6 +43,7 @@ class Change(NamedTuple):
     claims: list[tuple[int, int]]
     spans: list[span_table.Row]
     sums: sums.Rows
+    project: Project
 
 
 def load(db: Database, session_id: str) -> Saved | None:
@@ -86,7 +88,6 @@ def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], c
     summary = (
         session.is_open and session.live_since != NEVER,
         _encode(doing) if doing else None,
-        session.origin.project,
         session.origin.branch,
         session.model,
         "open" if session.open_process else ends[-1] if ends else None,
@@ -96,7 +97,16 @@ def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], c
     )
     rows = span_table.rows(spans)
     return Change(
-        session.id, saved.revision, saved.transcript, _encode(session), summary, cursors, claims, rows, added.rows()
+        session.id,
+        saved.revision,
+        saved.transcript,
+        _encode(session),
+        summary,
+        cursors,
+        claims,
+        rows,
+        added.rows(),
+        Project(session.origin.project, session.project_folder),
     )
 
 
@@ -113,6 +123,7 @@ def write(db: Database, change: Change) -> int:
     key = key_of(db, change.session_id)
     db.execute("INSERT OR REPLACE INTO states VALUES (?, ?, ?)", (key, change.transcript, change.state))
     db.executemany("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", [(key, *row) for row in change.cursors])
+    projects.assign(db, key, change.project.name, change.project.folder)
     span_table.insert(db, key, change.spans)
     sums.write(db, key, change.sums)
     return key

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hooktrace.store import database, quarantine, retention, series, tombstones
+from hooktrace.store import database, projects, quarantine, retention, series, tombstones
 from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.store.tombstones import Tombstone
 from hooktrace.tracing.spans import stable_id
@@ -33,6 +33,7 @@ def purge_sessions(db: Database, session_ids: Iterable[str], now: int, faults_be
         quarantine.forget(db, ids, found_before=faults_before)
         for label, query in NAMES_IN_USE.items():
             in_use = {name for (name,) in db.execute(f"SELECT DISTINCT * FROM ({query})")}
+            in_use = set(map(projects.name_of, in_use)) if label == "project" else in_use
             for value in set(series.label_values(db, label)) - in_use - set(NOT_NAMES):
                 series.forget_label_value(db, label, value)
     _rewrite_file(db)

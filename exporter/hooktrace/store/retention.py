@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hooktrace.store import database, outbox, quarantine, series, sums, tombstones
+from hooktrace.store import database, outbox, projects, quarantine, series, sums, tombstones
 from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.tracing.spans import stable_id
 
@@ -19,6 +19,8 @@ def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
         db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)
     db.execute(f"DELETE FROM feed WHERE session_id IN {LISTED}", (listed(sessions.values()),))
     db.execute(f"DELETE FROM sessions WHERE key IN {LISTED}", keys)
+    if sessions:
+        projects.relabel(db)
     database.put(db, "deletions", deletions(db) + bool(sessions))
     return spans.rowcount, unsent
 

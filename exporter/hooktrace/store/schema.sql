@@ -4,7 +4,7 @@
 CREATE TABLE meta (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
 CREATE TABLE migrations (name TEXT PRIMARY KEY) WITHOUT ROWID;
 
--- What lists show of a session. `start` is 0 until it has a span.
+-- What lists show of a session. `start` is 0 until it has a span. For `project` and `folder`, see projects.py.
 CREATE TABLE sessions (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -28,9 +28,11 @@ CREATE TABLE sessions (
     cache_write_tokens INTEGER NOT NULL DEFAULT 0,
     cost_usd REAL NOT NULL DEFAULT 0,
     usage_gaps INTEGER NOT NULL DEFAULT 0,
-    cost_gaps INTEGER NOT NULL DEFAULT 0
+    cost_gaps INTEGER NOT NULL DEFAULT 0,
+    folder TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX sessions_by_end ON sessions (end);
+CREATE INDEX sessions_by_folder ON sessions (folder);
 CREATE INDEX sessions_watched ON sessions (key) WHERE watched;
 
 CREATE TABLE states (session INTEGER PRIMARY KEY, transcript TEXT NOT NULL, state BLOB NOT NULL);

@@ -7,6 +7,7 @@ from msgspec import Struct, msgpack
 from hooktrace.errors import HooktraceError
 from hooktrace.store import quarantine, stand_ins
 from hooktrace.store.database import Database
+from hooktrace.store.projects import MATCHES
 from hooktrace.tracing.dimensions import DIMENSIONS
 from hooktrace.tracing.spans import Activity, Span
 
@@ -72,7 +73,7 @@ def search(
         db,
         f"""start AND end >= :since {with_spans}
         AND (:text = '' OR instr(lower(id || ' ' || project || ' ' || branch || ' ' || model), lower(:text)))
-        AND :project IN ('', project)
+        AND {MATCHES}
         AND (:outcome IN ('', outcome) OR (:outcome = 'error' AND failed_turns))
         ORDER BY end DESC LIMIT :limit OFFSET :offset""",
         {"text": text, "project": project, "outcome": outcome, "since": since, "limit": limit, "offset": offset}

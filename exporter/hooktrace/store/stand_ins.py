@@ -7,6 +7,7 @@ from msgspec import msgpack
 from hooktrace.faults import Fault
 from hooktrace.store import quarantine
 from hooktrace.store.database import Database
+from hooktrace.store.projects import name_of
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.spans import Origin, Span, trace_id
 from hooktrace.tracing.usage import Usage
@@ -27,7 +28,7 @@ def for_damaged(db: Database, error: Exception, session_id: str, span_id: int) -
     key, kind, parent, start, end, outcome, model, tool, agent, cost, project, branch, *tokens = row
     trace = _trace_of_a_relative(db, key, span_id, parent) or trace_id(session_id)
     subject = model or tool or ("subagent" if kind == "agent" else "")
-    span = Span(kind, subject, trace, span_id, parent, start, end, outcome, Origin(project, branch), agent, {})
+    span = Span(kind, subject, trace, span_id, parent, start, end, outcome, Origin(name_of(project), branch), agent, {})
     span.attributes[attr.DAMAGED] = True
     if kind == "model":
         span.usage, span.cost = Usage(*tokens), cost

@@ -22,7 +22,7 @@ LISTED = 20
 
 def add_options(parser: ArgumentParser) -> None:
     options.add_json(parser)
-    parser.add_argument("--project", default="", help="only this project")
+    parser.add_argument("--project", default="", help="only this project: a name, or the end of its path")
     parser.add_argument("--since", metavar="TIME", help=options.TIME)
     parser.add_argument("--limit", type=options.count, metavar="N", help="at most this many (20; with --json, all)")
 
