@@ -77,3 +77,20 @@ def test_excluded_server_is_named_nowhere(pipeline, pattern):
     assert [span["name"] for span in one.spans("tool")] == ["execute_tool ToolSearch"]
     assert "'hooktrace.event.mcp_server_name': 'shop'" in str(one.spans())
     assert not [file for file in one.home.state.glob("store*") if b"vault" in file.read_bytes()]
+
+
+def test_doctor_shows_what_each_pattern_matches(machine, tmp_path):
+    (tmp_path / "disk/acme").mkdir(parents=True)
+    (machine.folder / "clients").symlink_to(tmp_path / "disk")
+    (machine.folder / ".mcp.json").write_text('{"mcpServers": {"vault": {}}}')
+    machine.spool(rows_only(Author(cwd="/work/secret-deal").turn()))
+    patterns = {"projects": ["~/clients/*", "secret-*", "~/cleints/*"], "tools": ["Web*", "mcp__vault__*", "mcp__valt"]}
+    machine.configure(exclude=patterns)
+    found = [one for one in machine.json("doctor")["findings"] if one["check"] == "exclude"]
+    assert [one["level"] for one in found] == ["ok", "ok", "warning"] * 2
+    assert [one["message"].partition(" matches ")[2] for one in found if one["level"] == "ok"] == [
+        f"{tmp_path}/disk/acme.",
+        "/work/secret-deal.",
+        "WebFetch, WebSearch.",
+        "tools of the MCP server vault.",
+    ]

@@ -2,9 +2,10 @@
 
 from hooktrace import config
 from hooktrace.errors import HooktraceError
-from hooktrace.home import Home
+from hooktrace.home import Home, claude_folder
 from hooktrace.setup.doctor.backlogs import check_daemon
 from hooktrace.setup.doctor.destinations import check_destinations, check_own_tracing
+from hooktrace.setup.doctor.exclusions import check_exclusions
 from hooktrace.setup.doctor.finding import Finding
 from hooktrace.setup.doctor.wiring import check_client, check_commands, check_hooks
 from hooktrace.setup.places import read_settings
@@ -23,4 +24,5 @@ def examine(home: Home, send_test: bool) -> list[Finding]:
             *findings,
             Finding("configuration", "error", str(error), "Correct it. Events wait in the spool meanwhile."),
         ]
+    findings += check_exclusions(settings.exclude, claude_folder())
     return [*findings, *check_destinations(settings, send_test), *check_own_tracing(files, settings)]
