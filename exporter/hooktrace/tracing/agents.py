@@ -34,6 +34,9 @@ def linked(fold: Fold, seen: AgentLinked) -> None:
     session = fold.session
     link = session.links.get(seen.child)
     if not link:
+        # An MCP server decides the fields of its result, and starts no subagent.
+        if (call := session.tools.get(seen.call_id)) and call.name.startswith(("mcp__", tools.UNKNOWN_TOOL)):
+            return
         if seen.child in session.past_agents:
             return
         link = session.links[seen.child] = AgentLink("", "", False)

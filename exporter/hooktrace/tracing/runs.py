@@ -71,6 +71,11 @@ def _open_unprompted_turn(fold: Fold, at: int) -> Run:
     return open_turn(fold, at, "")
 
 
+def _is_same_prompt(typed_at: int, typed_id: str, at: int, prompt_id: str) -> bool:
+    # Older clients give hooks no prompt id, so there only the times can match.
+    return typed_at == at or (typed_id == prompt_id if prompt_id else 0 < at - typed_at < SECOND)
+
+
 def open_turn(fold: Fold, at: int, prompt_id: str) -> Run:
     session = fold.session
     previous = session.turn
@@ -84,7 +89,7 @@ def open_turn(fold: Fold, at: int, prompt_id: str) -> Run:
     process.turns += 1
     turn = Run(trace=process.trace, id=session.span_id(key), parent=process.id, start=at, last=at, prompt_id=prompt_id)
     command, fold.unconfirmed_command = session.command, None
-    if command and command[2] and (command[0] == at or (prompt_id and command[1] == prompt_id)):
+    if command and command[2] and _is_same_prompt(command[0], command[1], at, prompt_id):
         turn.attributes[attr.SKILL] = command[2]
     session.turn, session.previous_turn, session.command = turn, previous, None
     return turn
