@@ -50,6 +50,12 @@ def test_any_sign_that_a_call_ran_confirms_its_tool(imported, pipeline):
         assert sorted(span["name"] for span in spans) == expected
 
 
+def test_name_survives_a_restart_between_a_call_and_its_result(pipeline):
+    session = Author().start().prompt().response(use("a", "mcp__db__get"), use("b", "Skill", skill="tidy"))
+    tool, skill = pipeline().follow(session.wait(2).result("a").result("b").stop().end()).spans("tool")
+    assert (tool["name"], skill["attributes"]["hooktrace.skill.name"]) == ("execute_tool mcp__db__get", "tidy")
+
+
 def test_command_names_its_turn_once_its_expansion_follows(imported):
     command = {"content": "<command-message>deploy</command-message>\n<command-name>/deploy</command-name>"}
     session = Author().row("user", message=command).row("user", isMeta=True, message={"content": "Deploy"}).stop()

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from msgspec import msgpack
 
-from hooktrace.claude import rewrites, transcript_files
+from hooktrace.claude import pending_calls, rewrites, transcript_files
 from hooktrace.claude.rows import Row
 from hooktrace.claude.transcript_files import Cursor, Item
 from hooktrace.faults import Fault
@@ -24,6 +24,7 @@ from hooktrace.tracing.fold import apply
 from hooktrace.tracing.models import price_open_calls
 from hooktrace.tracing.spans import SECOND, Span
 from hooktrace.tracing.state import NEVER, Fold
+from hooktrace.tracing.tools import UNKNOWN_TOOL
 
 # After this many spans the work so far is written, which bounds memory on a transcript of any size.
 SPANS_PER_CHANGE = 5000
@@ -50,6 +51,7 @@ class Tracker:
         self._copies = Copies(db, self.session, is_optimistic)
         self._saved_cursors = changes.load_cursors(db, saved.key)
         self._cursors: dict[str, Cursor] = {}
+        self._nameless = [call for call in self.session.tools.values() if call.name in (UNKNOWN_TOOL, "Skill")]
         self._checked: dict[str, rewrites.Version] = {}
 
     def cursor(self, agent: str) -> Cursor:
@@ -91,11 +93,20 @@ class Tracker:
         """Fold what happened up to `horizon`. False means that there is more, once this change is written."""
         unread = [agent for agent in self.files if not self.session.excluded and self.unread_bytes(agent)]
         offsets = {agent: self.cursor(agent).offset for agent in unread}
+        self._recall_names(offsets)
         is_done = self._fold_until(horizon, unread)
         for agent, offset in offsets.items():
             if (cursor := self.cursor(agent)).offset != offset:
                 cursor.checksum = rewrites.checksum(self.files[agent], cursor.offset)
         return is_done
+
+    def _recall_names(self, offsets: dict[str, int]) -> None:
+        """Once for each call that was saved without its name, when its file has more to read."""
+        for call in [call for call in self._nameless if call.agent in offsets]:
+            self._nameless.remove(call)
+            found = pending_calls.find(self.files[call.agent], offsets[call.agent], call.id, self._policy.privacy)
+            if found and call.id in self.session.tools:
+                self.fold.unconfirmed_calls.setdefault(call.id, found)
 
     def _fold_until(self, horizon: int, agents: list[str]) -> bool:
         spans, sift, apply_one = self.fold.spans, self._sifter(), self.apply
