@@ -16,6 +16,8 @@ SEEN_ELSEWHERE = {
         *("message.diagnostics", "message.usage.iterations", "message.usage.speed", "message.usage.inference_geo"),
     },
     "user": {"message.content.source"},
+    # The client asks for no title while its nonessential traffic is off, as in the recordings.
+    "ai-title": {"type", "sessionId", "timestamp", "aiTitle"},
 }
 OPENED = ("message", "message.usage", "message.content", "compactMetadata", "error")
 
