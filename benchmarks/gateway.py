@@ -15,7 +15,7 @@ from random import Random
 import psutil
 
 from benchmarks.gateway_load import PUSH_EVERY, Load, Request, encode, invent_developer
-from hooktrace.config import MB, Destination
+from hooktrace.config import MB, Destination, parse
 from hooktrace.delivery.connection import Connection
 from hooktrace.tracing.spans import SECOND
 from tests.fleet.pages import exact_queries
@@ -97,7 +97,7 @@ def measure(folder: Path, load: Load, machines: int, seconds: int, outage: bool)
         Prometheus(folder / "prometheus") as prometheus,
         Gateway(folder / "gateway", backend.url, prometheus.remote_write_url) as gateway,
     ):
-        fleet = Fleet(Destination(**gateway.destination()), load)
+        fleet = Fleet(parse(Destination, gateway.destination()), load)
         fleet.send(load.greetings, [])
         eventually(lambda: prometheus.total("count(last_over_time(target_info[1h]))") == machines, PATIENCE_SECONDS)
         meters = {"gateway": Meter(gateway.process.pid), "prometheus": Meter(prometheus.process.pid)}

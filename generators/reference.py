@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import tomlkit
-from pydantic import BaseModel
-from pydantic.fields import FieldInfo
+from msgspec import NODEFAULT, Struct
+from msgspec.structs import FieldInfo, fields
 
 from hooktrace import config
 from hooktrace.claude.catalogue import EVENTS
+from hooktrace.config.parsing import notes
 from hooktrace.setup.client import format_version
 from hooktrace.store.series import UNUSED_LABEL_DAYS
 from hooktrace.tracing.attributes import EVENT_ATTRIBUTES, SPAN_ATTRIBUTES, Attribute
 from hooktrace.tracing.metrics import DROP_REASONS, LABEL_CAPS, METRICS
 
 MARKER = "<!-- `make generate` writes the rest of this page. -->"
-SECTIONS: dict[str, type[BaseModel]] = {
+SECTIONS: dict[str, type[Struct]] = {
     "[destinations.NAME]": config.Destination,
     "[capture]": config.Capture,
     "[exclude]": config.Exclude,
@@ -94,16 +95,17 @@ def _spans() -> list[str]:
 
 
 def _default(field: FieldInfo) -> str:
-    if field.is_required():
+    if field.required:
         return "required"
-    return "" if field.default in (None, "", [], {}) else f"`{tomlkit.item(field.default).as_string()}`"
+    return "" if field.default in (None, "", NODEFAULT) else f"`{tomlkit.item(field.default).as_string()}`"
 
 
-def _settings(model: type[BaseModel]) -> str:
+def _settings(model: type[Struct]) -> str:
     rows = [
-        (f"`{name}`", _default(field), field.description)
-        for name, field in model.model_fields.items()
-        if field.description
+        (f"`{field.name}`", _default(field), description)
+        for field in fields(model)
+        for description in notes(field)
+        if isinstance(description, str)
     ]
     return _table(("Setting", "Default", "Meaning"), rows)
 

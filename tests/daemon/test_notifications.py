@@ -1,7 +1,7 @@
 import json
 import time
 
-from hooktrace.config import Notify
+from hooktrace.config import Notify, parse
 from hooktrace.daemon import channels
 from hooktrace.daemon.notifications import Notifier
 from hooktrace.tracing.spans import SECOND
@@ -25,7 +25,7 @@ def test_burst_of_rate_limits_is_one_webhook_call(machine, backend):
 def messages(one, seconds, monkeypatch, **settings):
     sent = []
     monkeypatch.setattr(channels, "send_in_background", lambda _, body: sent.append(body))
-    notifier = Notifier(Notify(**settings))
+    notifier = Notifier(parse(Notify, settings))
     for _ in range(seconds):
         one.now += SECOND
         notifier.watch(one.live.sessions, one.live.step(one.now) or [], one.now)

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 import urllib3
 
-from hooktrace.config import Destination
+from hooktrace.config import Destination, parse
 from hooktrace.delivery.connection import Connection
 from hooktrace.delivery.otlp_metrics import MetricEncoder, Push
 from hooktrace.store.series import Sample
@@ -30,7 +30,7 @@ def cost_at(at, dollars):
 def send(gateway, instance, push, previous=None):
     encoder = MetricEncoder({"service.name": "claude-code", "service.instance.id": instance}, {}, 60 * SECOND)
     request = encoder.encode(push, previous or Push())
-    assert Connection(Destination(**gateway.destination())).send("metrics", request).verdict == "accepted"
+    assert Connection(parse(Destination, gateway.destination())).send("metrics", request).verdict == "accepted"
 
 
 def total_cost(prometheus):
@@ -74,8 +74,8 @@ def test_tokens_are_added_and_withdrawn_without_a_restart(gateway):
 
 def test_nothing_is_taken_without_trusted_tls(gateway):
     for change in ({"ca_file": None}, {"endpoint": gateway.url.replace("https", "http")}):
-        assert Connection(Destination(**gateway.destination() | change)).send("traces", b"").verdict != "accepted"
-    assert Connection(Destination(**gateway.destination())).send("traces", b"").verdict == "accepted"
+        assert Connection(parse(Destination, gateway.destination() | change)).send("traces", b"").verdict != "accepted"
+    assert Connection(parse(Destination, gateway.destination())).send("traces", b"").verdict == "accepted"
 
 
 @pytest.mark.parametrize("ending", ["kill", "stop"])

@@ -5,14 +5,14 @@ import json
 import pytest
 from msgspec import Raw
 
-from hooktrace.config import Capture, Exclude
+from hooktrace.config import Capture, Exclude, parse
 from hooktrace.privacy.redaction import MARGIN, WITHHELD
 from hooktrace.privacy.rules import Privacy
 from tests.support.author import Author
 
 
 def kept(value, length=2000, redact=(r"\bCUST-\d+",)):
-    privacy = Privacy(Capture(prompts=True, max_length=length, redact=list(redact)), Exclude())
+    privacy = Privacy(parse(Capture, {"prompts": True, "max_length": length, "redact": list(redact)}), Exclude())
     return privacy.capture("prompts", value)["prompts"]
 
 

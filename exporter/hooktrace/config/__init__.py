@@ -9,6 +9,7 @@ from hooktrace.config.loading import (
     read_text,
     validate,
 )
+from hooktrace.config.parsing import Table, parse
 from hooktrace.config.replacing import forget_replaced_destinations
 from hooktrace.config.salvaging import salvage_limits
 from hooktrace.config.schema import (
@@ -20,7 +21,6 @@ from hooktrace.config.schema import (
     Limits,
     Notify,
     Price,
-    Table,
     check_header,
     host_of,
     is_loopback,
@@ -46,6 +46,7 @@ __all__ = [
     "is_loopback",
     "load",
     "merge",
+    "parse",
     "parse_pairs",
     "read_table",
     "read_text",

@@ -4,10 +4,9 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from hooktrace.config.parsing import Mistakes, Table, parse
 from hooktrace.config.replacing import forget_replaced_destinations
-from hooktrace.config.schema import Config, Exclude, Table
+from hooktrace.config.schema import Config, Exclude
 from hooktrace.config.variables import from_environment
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
@@ -50,15 +49,9 @@ def read_table(path: Path) -> Table:
 
 def validate(table: Table, origin: str) -> Config:
     try:
-        return Config.model_validate(table)
-    except ValidationError as error:
-        # Pydantic's own text quotes the value, which may be a token.
-        problems = [
-            ".".join(map(str, problem["loc"]))
-            + (" is not a setting" if problem["type"] == "extra_forbidden" else f": {problem['msg']}")
-            for problem in error.errors()
-        ]
-        raise HooktraceError(f"In {origin}, {'; '.join(problems).replace('Value error, ', '')}.") from None
+        return parse(Config, table)
+    except Mistakes as error:
+        raise HooktraceError(f"In {origin}, {'; '.join(error.args)}.") from None
 
 
 def merge(base: Table, over: Table) -> Table:
@@ -78,7 +71,7 @@ def _under_system(system: Table, user: Table) -> Table:
     merged["destinations"] = user.get("destinations", {}) | managed
     merged["exclude"] = {
         key: [pattern for table in (system, user) for pattern in table.get("exclude", {}).get(key, [])]
-        for key in Exclude.model_fields
+        for key in Exclude.__struct_fields__
     }
     if system.get("capture", {}).get("locked"):
         merged["capture"] = system["capture"]

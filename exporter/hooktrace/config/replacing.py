@@ -3,7 +3,8 @@
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
-from hooktrace.config.schema import Table, host_of
+from hooktrace.config.parsing import Table
+from hooktrace.config.schema import host_of
 
 # These say how to reach an endpoint, and are always given together with it.
 _GIVEN_WITH_ENDPOINT = ("exact_endpoint", "protocol", "proxy")

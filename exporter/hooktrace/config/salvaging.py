@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from hooktrace.config.loading import SYSTEM_FILE
-from hooktrace.config.schema import Limits, Table
+from hooktrace.config.parsing import Mistakes, Table, parse
+from hooktrace.config.schema import Limits
 from hooktrace.home import Home
 
 
@@ -16,10 +15,10 @@ def salvage_limits(home: Home) -> Limits:
     found: Table = {}
     for file in (SYSTEM_FILE, home.config_file):
         for name, value in _assignments(file):
-            with suppress(ValidationError):
-                Limits.model_validate({name: value})
+            with suppress(Mistakes):
+                parse(Limits, {name: value})
                 found[name] = value
-    return Limits.model_validate(found)
+    return parse(Limits, found)
 
 
 def _assignments(file: Path) -> Iterator[tuple[str, object]]:

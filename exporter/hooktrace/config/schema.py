@@ -2,16 +2,17 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr
+from msgspec import Meta, Struct, structs
 
+from hooktrace.config.parsing import Secret
 from hooktrace.tracing.conventions import CONTENT_ATTRIBUTES
 
 MB = 1 << 20
-Table = dict[str, Any]
 
 
 def host_of(url: str) -> str:
@@ -21,18 +22,19 @@ def host_of(url: str) -> str:
         return ""
 
 
-def _check_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
-        raise ValueError("must be a URL such as http://localhost:4318")
-    return url
+def _check_url(url: str) -> None:
+    # urlsplit's own errors quote a part of the URL, which may be a password.
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url):
+            return
+    raise ValueError("must be a URL such as http://localhost:4318")
 
 
-def _check_listen(address: str) -> str:
+def _check_listen(address: str) -> None:
     match = re.fullmatch(r"\[?(.+?)\]?:(\d+)", address)
-    if address == "off" or (match and int(match[2]) < 65536 and is_loopback(match[1])):
-        return address
-    raise ValueError('must be "off" or a loopback address with a port, such as 127.0.0.1:7464')
+    if address != "off" and not (match and int(match[2]) < 65536 and is_loopback(match[1])):
+        raise ValueError('must be "off" or a loopback address with a port, such as 127.0.0.1:7464')
 
 
 def is_loopback(host: str) -> bool:
@@ -47,51 +49,36 @@ def check_header(name: str, value: str) -> None:
         raise ValueError("a header's name must be one word, and its value one line of ASCII")
 
 
-def _check_headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+def _check_headers(headers: dict[str, Secret]) -> None:
     for name, value in headers.items():
         check_header(name, value.get_secret_value())
-    return headers
 
 
-Url = Annotated[str, AfterValidator(_check_url)]
-File = Annotated[Path, AfterValidator(Path.expanduser)]
-Positive = Annotated[float, Field(gt=0, le=1e9)]
-Dollars = Annotated[float, Field(ge=0, le=1e6)]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Destination(Section):
+class Destination(Struct, frozen=True):
     """An OTLP backend. Each has its own queue, and receives what is traced after it was added."""
 
-    endpoint: Url = Field(description="Base URL. Over HTTP, `/v1/traces` and `/v1/metrics` are added.")
-    protocol: Literal["http/protobuf", "grpc"] = Field(
-        default="http/protobuf", description="`http/protobuf` or `grpc`."
-    )
-    exact_endpoint: bool = Field(
-        default=False, description="Use the URL as it stands, for a destination with one signal."
-    )
-    traces: bool = Field(default=True, description="Send spans.")
-    metrics: bool = Field(default=True, description="Push metrics. A backend that has no such route is not an error.")
-    headers: Annotated[dict[str, SecretStr], AfterValidator(_check_headers)] = Field(
-        default={}, description="Sent with every request, and never shown."
-    )
-    headers_command: list[str] = Field(
-        default=[],
-        description="A program and its arguments, which prints a JSON object of headers. It runs again after "
+    endpoint: Annotated[str, _check_url, "Base URL. Over HTTP, `/v1/traces` and `/v1/metrics` are added."]
+    protocol: Annotated[Literal["http/protobuf", "grpc"], "`http/protobuf` or `grpc`."] = "http/protobuf"
+    exact_endpoint: Annotated[bool, "Use the URL as it stands, for a destination with one signal."] = False
+    traces: Annotated[bool, "Send spans."] = True
+    metrics: Annotated[bool, "Push metrics. A backend that has no such route is not an error."] = True
+    headers: Annotated[dict[str, Secret], _check_headers, "Sent with every request, and never shown."] = {}
+    headers_command: Annotated[
+        list[str],
+        "A program and its arguments, which prints a JSON object of headers. It runs again after "
         "five minutes or a refusal. While it fails, data is held.",
-    )
-    compression: Literal["gzip", "none"] = Field(default="none", description="`gzip` or `none`.")
-    ca_file: File | None = Field(
-        default=None, description="PEM file of the authorities to trust, in place of the system's."
-    )
-    client_cert_file: File | None = Field(default=None, description="PEM certificate for mutual TLS.")
-    client_key_file: File | None = Field(default=None, description="Its key, unless the certificate's file holds it.")
-    proxy: Url | None = Field(default=None, description="An HTTP proxy. The daemon does not read `HTTPS_PROXY`.")
-    timeout_seconds: Positive = Field(default=10, description="After this a request has failed, and is tried again.")
-    batch_bytes: int = Field(default=1 * MB, ge=1024, description="The largest request, before compression.")
+    ] = []
+    compression: Annotated[Literal["gzip", "none"], "`gzip` or `none`."] = "none"
+    ca_file: Annotated[Path | None, "PEM file of the authorities to trust, in place of the system's."] = None
+    client_cert_file: Annotated[Path | None, "PEM certificate for mutual TLS."] = None
+    client_key_file: Annotated[Path | None, "Its key, unless the certificate's file holds it."] = None
+    proxy: Annotated[str | None, _check_url, "An HTTP proxy. The daemon does not read `HTTPS_PROXY`."] = None
+    timeout_seconds: Annotated[Positive, "After this a request has failed, and is tried again."] = 10
+    batch_bytes: Annotated[int, Meta(ge=1024), "The largest request, before compression."] = 1 * MB
 
     @property
     def address(self) -> str:
@@ -100,107 +87,103 @@ class Destination(Section):
         return f"{parts.scheme}://{host_of(self.endpoint)}{parts.path}"
 
 
-class Capture(Section):
+class Capture(Struct, frozen=True):
     """Content to keep and send. All of it is off by default."""
 
-    prompts: bool = Field(default=False, description="What the user asked.")
-    replies: bool = Field(default=False, description="The last reply of each turn and subagent.")
-    tool_input: bool = Field(default=False, description="Tool arguments, commands and paths included.")
-    tool_output: bool = Field(default=False, description="The results of tool calls that succeeded.")
-    errors: bool = Field(default=False, description="Error text, which often holds a command's output.")
-    max_length: int = Field(default=2000, ge=16, le=100_000, description="Characters kept of each value.")
-    redact: list[re.Pattern[str]] = Field(
-        default=[], description="Regular expressions to blank, beside the built-in ones."
-    )
-    locked: bool = Field(default=False, description="In the system file: ignore the user's own `[capture]` table.")
+    prompts: Annotated[bool, "What the user asked."] = False
+    replies: Annotated[bool, "The last reply of each turn and subagent."] = False
+    tool_input: Annotated[bool, "Tool arguments, commands and paths included."] = False
+    tool_output: Annotated[bool, "The results of tool calls that succeeded."] = False
+    errors: Annotated[bool, "Error text, which often holds a command's output."] = False
+    max_length: Annotated[int, Meta(ge=16, le=100_000), "Characters kept of each value."] = 2000
+    redact: Annotated[list[re.Pattern[str]], "Regular expressions to blank, beside the built-in ones."] = []
+    locked: Annotated[bool, "In the system file: ignore the user's own `[capture]` table."] = False
 
     @property
     def classes(self) -> frozenset[str]:
         return frozenset(kind for kind in CONTENT_ATTRIBUTES if getattr(self, kind))
 
 
-class Exclude(Section):
+class Exclude(Struct, frozen=True):
     """What is neither stored nor sent. Patterns are shell globs."""
 
-    projects: list[str] = Field(
-        default=[], description="Folder names, or paths. Folders below a match are excluded too."
-    )
-    tools: list[str] = Field(default=[], description="Tool names, such as `mcp__vault__*`.")
+    projects: Annotated[list[str], "Folder names, or paths. Folders below a match are excluded too."] = []
+    tools: Annotated[list[str], "Tool names, such as `mcp__vault__*`."] = []
 
 
-class Limits(Section):
+class Limits(Struct, frozen=True):
     """What a limit drops is counted in `hooktrace_dropped_total` and shown by `hooktrace status`."""
 
-    payload_mb: Positive = Field(default=128, description="A larger hook payload is dropped unread.")
-    transcript_line_mb: Positive = Field(default=256, description="A longer transcript line is skipped.")
-    spool_mb: Positive = Field(default=4096, description="Past this, the oldest unprocessed payloads are dropped.")
-    spool_days: Positive = Field(default=30, description="Older unprocessed payloads are dropped.")
-    store_mb: Positive = Field(default=4096, description="Past this, the oldest closed sessions are deleted.")
-    store_days: Positive = Field(default=730, description="Sessions that ended earlier are deleted.")
-    trace_spans: int = Field(default=2500, ge=1, description="Past this, a session goes on in a linked trace.")
-    trace_hours: Positive = Field(default=12, description="Likewise, by age.")
-    unseen_client_hours: Positive = Field(
-        default=24, description="A client in another container or host is an orphan after this much silence."
-    )
-    idle_minutes: Positive = Field(
-        default=30, description="The daemon exits after this long with nothing open or to deliver."
-    )
+    payload_mb: Annotated[Positive, "A larger hook payload is dropped unread."] = 128
+    transcript_line_mb: Annotated[Positive, "A longer transcript line is skipped."] = 256
+    spool_mb: Annotated[Positive, "Past this, the oldest unprocessed payloads are dropped."] = 4096
+    spool_days: Annotated[Positive, "Older unprocessed payloads are dropped."] = 30
+    store_mb: Annotated[Positive, "Past this, the oldest closed sessions are deleted."] = 4096
+    store_days: Annotated[Positive, "Sessions that ended earlier are deleted."] = 730
+    trace_spans: Annotated[int, Meta(ge=1), "Past this, a session goes on in a linked trace."] = 2500
+    trace_hours: Annotated[Positive, "Likewise, by age."] = 12
+    unseen_client_hours: Annotated[
+        Positive, "A client in another container or host is an orphan after this much silence."
+    ] = 24
+    idle_minutes: Annotated[Positive, "The daemon exits after this long with nothing open or to deliver."] = 30
 
 
-class Price(Section):
+class Price(Struct, frozen=True):
     """US dollars per million tokens, in place of the list price of this model."""
 
-    input: Dollars = Field(description="Uncached input.")
-    output: Dollars = Field(description="Output.")
-    cache_read: Dollars | None = Field(default=None, description="By default, 0.1 times `input`.")
-    cache_write: Dollars | None = Field(default=None, description="Five-minute writes. By default, 1.25 times `input`.")
-    cache_write_1h: Dollars | None = Field(default=None, description="One-hour writes. By default, 2 times `input`.")
-    web_search: Dollars | None = Field(default=None, description="Dollars for one web search. By default, 0.01.")
-    fast_multiple: Positive | None = Field(
-        default=None, description="How many times these rates fast mode costs. By default as listed, or else unpriced."
-    )
-    context_window: int | None = Field(default=None, gt=0, description="In tokens. By default, as listed.")
+    input: Annotated[Dollars, "Uncached input."]
+    output: Annotated[Dollars, "Output."]
+    cache_read: Annotated[Dollars | None, "By default, 0.1 times `input`."] = None
+    cache_write: Annotated[Dollars | None, "Five-minute writes. By default, 1.25 times `input`."] = None
+    cache_write_1h: Annotated[Dollars | None, "One-hour writes. By default, 2 times `input`."] = None
+    web_search: Annotated[Dollars | None, "Dollars for one web search. By default, 0.01."] = None
+    fast_multiple: Annotated[
+        Positive | None, "How many times these rates fast mode costs. By default as listed, or else unpriced."
+    ] = None
+    context_window: Annotated[Annotated[int, Meta(gt=0)] | None, "In tokens. By default, as listed."] = None
 
 
-class Notify(Section):
+class Notify(Struct, frozen=True):
     """Messages from the daemon. None is sent until `desktop` or `urls` is set."""
 
-    desktop: bool = Field(default=False, description="Show desktop notifications.")
-    urls: list[SecretStr] = Field(default=[], description="Apprise URLs, such as `json://host/path` or `slack://…`.")
-    waiting_minutes: float = Field(default=3, ge=0, description="Tell when a session has waited this long. 0 is never.")
-    long_turn_minutes: float = Field(
-        default=5, ge=0, description="Tell when a turn this long has finished. 0 is never."
-    )
-    rate_limit: bool = Field(default=True, description="Tell when a turn fails on a rate limit.")
+    desktop: Annotated[bool, "Show desktop notifications."] = False
+    urls: Annotated[list[Secret], "Apprise URLs, such as `json://host/path` or `slack://…`."] = []
+    waiting_minutes: Annotated[float, Meta(ge=0), "Tell when a session has waited this long. 0 is never."] = 3
+    long_turn_minutes: Annotated[float, Meta(ge=0), "Tell when a turn this long has finished. 0 is never."] = 5
+    rate_limit: Annotated[bool, "Tell when a turn fails on a rate limit."] = True
 
 
-class Config(Section):
-    service_name: str = Field(default="claude-code", description="`service.name` of spans and metrics.")
-    team: str = Field(default="", description="`hooktrace.team` on spans, and the `team` label on metrics.")
-    environment: str = Field(default="", description="`deployment.environment.name`, and the `environment` label.")
-    identity: Literal["none", "pseudonym", "name"] = Field(
-        default="none", description="`name` sends `user.name`; `pseudonym` sends a keyed hash of it as `user.hash`."
+class Config(Struct, frozen=True):
+    service_name: Annotated[str, "`service.name` of spans and metrics."] = "claude-code"
+    team: Annotated[str, "`hooktrace.team` on spans, and the `team` label on metrics."] = ""
+    environment: Annotated[str, "`deployment.environment.name`, and the `environment` label."] = ""
+    identity: Annotated[
+        Literal["none", "pseudonym", "name"],
+        "`name` sends `user.name`; `pseudonym` sends a keyed hash of it as `user.hash`.",
+    ] = "none"
+    user: Annotated[str, "The name for `identity`. By default, the login name."] = ""
+    pseudonym_key: Annotated[
+        Secret | None, "With a shared key a person has one pseudonym on all machines; without, one on each."
+    ] = None
+    resource: Annotated[dict[str, str | bool | int | float], "More resource attributes."] = {}
+    traceparent: Annotated[
+        Literal["link", "parent"],
+        "With `parent`, a session started with `TRACEPARENT` set joins that trace, below that span.",
+    ] = "link"
+    listen: Annotated[str, _check_listen, "Loopback address of `/metrics` and the web view, or `off`."] = (
+        "127.0.0.1:7464"
     )
-    user: str = Field(default="", description="The name for `identity`. By default, the login name.")
-    pseudonym_key: SecretStr | None = Field(
-        default=None, description="With a shared key a person has one pseudonym on all machines; without, one on each."
+    web: Annotated[bool, "Serve the web view."] = True
+    metrics_token: Annotated[bool, "`/metrics` needs a token. With `false`, every user of the machine can read it."] = (
+        True
     )
-    resource: dict[str, str | bool | int | float] = Field(default={}, description="More resource attributes.")
-    traceparent: Literal["link", "parent"] = Field(
-        default="link",
-        description="With `parent`, a session started with `TRACEPARENT` set joins that trace, below that span.",
-    )
-    listen: Annotated[str, AfterValidator(_check_listen)] = Field(
-        default="127.0.0.1:7464", description="Loopback address of `/metrics` and the web view, or `off`."
-    )
-    web: bool = Field(default=True, description="Serve the web view.")
-    metrics_token: bool = Field(
-        default=True, description="`/metrics` needs a token. With `false`, every user of the machine can read it."
-    )
-    metrics_interval_seconds: Positive = Field(default=15, description="How often changed metrics are pushed.")
+    metrics_interval_seconds: Annotated[Positive, "How often changed metrics are pushed."] = 15
     destinations: dict[str, Destination] = {}
     capture: Capture = Capture()
     exclude: Exclude = Exclude()
     limits: Limits = Limits()
     prices: dict[str, Price] = {}
     notify: Notify = Notify()
+
+    def model_copy(self, update: dict[str, object]) -> "Config":
+        return structs.replace(self, **update)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from hooktrace.config.schema import Table
+from hooktrace.config.parsing import Table
 
 
 def parse_pairs(text: str) -> dict[str, str]:
