@@ -16,7 +16,7 @@ from hooktrace.store import caches, database, routes, series, sessions
 from hooktrace.tracing.dimensions import GROUPINGS
 from tests.support.author import Author
 from tests.support.golden import FIXTURES
-from tests.support.released import Installation
+from tests.support.installation import install_release, upgrade
 
 
 def home_of_format_1(folder):
@@ -119,8 +119,8 @@ def common_part(new, old):
 
 
 def test_commands_answer_as_before_the_upgrade(machine, backend, tmp_path):
-    installed = Installation(tmp_path / "venv")
-    machine.program, backend.answer = installed.program, lambda request: 503
+    package = install_release(machine, tmp_path / "venv")
+    backend.answer = lambda request: 503
     machine.configure(team="a", destinations={"main": {"endpoint": backend.url}}, limits={"store_days": 10**5})
     machine.run("backfill", FIXTURES / "sessions/2.1.358/resume_fork_compact", FIXTURES / "sessions/2.1.136")
     session = Author().start().turn().prompt().tool()
@@ -135,7 +135,7 @@ def test_commands_answer_as_before_the_upgrade(machine, backend, tmp_path):
         return machine.json("sessions"), [machine.json("report", "--by", by)["total"] for by in groupings]
 
     before = answers()
-    installed.upgrade()
+    upgrade(package)
     assert "being upgraded" in machine.run("status").stderr
     assert list(before) == common_part(list(answers()), list(before))
     backend.answer = lambda request: 200
