@@ -50,6 +50,14 @@ class Home(NamedTuple):
         return self.state / "store.db"
 
     @property
+    def archive(self) -> Path:
+        return self.state / "archive"
+
+    @property
+    def archive_lock(self) -> Path:
+        return self.state / "archive.lock"
+
+    @property
     def prices(self) -> Path:
         return self.state / "prices.msgpack"
 

@@ -2,14 +2,22 @@
 
 import errno
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import islice
+
+from hooktrace.claude import compressed
 
 BLOCK = 256 * 1024
+ROW_START = re.compile(rb'\{"(?:parentUuid|type)":')
+MAX_RESTARTS = 64
 
 
 def read_at(path: str, offset: int, size: int) -> bytes:
     """Empty where the file is missing or unreadable."""
+    if path.endswith(compressed.SUFFIX):
+        return compressed.read_at(path, offset, size)
     # Opened for each block: a session can have more subagent files than a process may hold open.
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
@@ -22,6 +30,11 @@ def read_at(path: str, offset: int, size: int) -> bytes:
         if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM):
             raise
         return b""
+
+
+def later_rows(line: memoryview) -> Iterator[memoryview]:
+    """A row that was cut short has no newline, so the next row follows on the same line. These are its candidates."""
+    return (line[match.start() :] for match in islice(ROW_START.finditer(line, 1), MAX_RESTARTS))
 
 
 def _find_end(path: str, offset: int) -> tuple[int, bool]:

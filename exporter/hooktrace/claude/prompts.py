@@ -1,8 +1,12 @@
 """What the text of a `user` row is. The client writes much in the user's name that the user never typed."""
 
-import re
+from __future__ import annotations
 
-from hooktrace.claude.rows import Block
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hooktrace.claude.rows import Block
 
 INTERRUPT = re.compile(r"\[Request interrupted by user[^\]]*\]?")
 STOP_FEEDBACK = ("Stop hook feedback:", "SubagentStop hook feedback:")

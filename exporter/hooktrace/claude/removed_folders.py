@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from hooktrace.claude import layout
 from hooktrace.claude.lines import read_at
 from hooktrace.privacy import projects, repositories
 
@@ -20,7 +21,7 @@ Found = tuple[Path, Path]
 
 
 def trace(folder: Path, transcript: str) -> Found | None:
-    main_file = f"{transcript.partition('/subagents/')[0].removesuffix('.jsonl')}.jsonl"
+    main_file = layout.main_file(transcript)
     head = read_at(main_file, 0, HEAD_BYTES) if main_file.startswith("/") and "\0" not in main_file else b""
     recorded = MEMORY_FOLDER.match(head, start) if (start := head.find(SYSTEM_PROMPT)) >= 0 else None
     if recorded and (root := _folder_named(recorded[1].decode(), folder)):

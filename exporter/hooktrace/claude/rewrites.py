@@ -3,6 +3,7 @@
 import os
 from zlib import crc32
 
+from hooktrace.claude import compressed
 from hooktrace.claude.lines import read_at, read_lines
 from hooktrace.claude.transcript import MEANINGS
 from hooktrace.claude.transcript_files import Cursor, peek
@@ -21,7 +22,8 @@ def version_of(path: str) -> Version:
         stat = os.stat(path)  # noqa: PTH116 (polled)
     except (OSError, ValueError):
         return -1, 0, 0
-    return stat.st_size, stat.st_ctime_ns, stat.st_ino
+    size = compressed.size_of(path) if path.endswith(compressed.SUFFIX) else stat.st_size
+    return size, stat.st_ctime_ns, stat.st_ino
 
 
 def checksum(path: str, offset: int) -> int:

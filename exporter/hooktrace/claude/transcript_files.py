@@ -1,18 +1,14 @@
-"""Finds a session's transcript files, and reads them as observations."""
+"""Reads a session's transcript files as observations."""
 
-import glob
-import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from hooktrace.claude import known, names, places, sidechains
+from hooktrace.claude import known, layout, names, places, sidechains
 from hooktrace.claude.decoding import UNREADABLE, decode, salvage
-from hooktrace.claude.lines import read_lines
+from hooktrace.claude.lines import BLOCK, later_rows, read_at, read_lines
 from hooktrace.claude.rows import AGENT_META, ROW, Row
 from hooktrace.claude.transcript import MEANINGS
 from hooktrace.privacy.rules import Privacy
@@ -21,10 +17,6 @@ from hooktrace.tracing.spans import MILLISECOND
 
 # Outside the years 2001 to 2096, a row keeps the time of the one before.
 EARLIEST, LATEST = 1e9, 4e9
-ROW_START = re.compile(rb'\{"(?:parentUuid|type)":')
-MAX_RESTARTS = 64
-# Where one conversation has several files, this follows its agent's id in the keys of all but one.
-FURTHER_FILE = "|"
 
 
 class LastResponse(Struct, array_like=True, gc=False):
@@ -65,44 +57,6 @@ Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str | 
 """Time, observations, the file's cursor, the offset after the row, the row, and why it or a line was lost."""
 
 
-def size_of(path: str) -> int:
-    try:
-        return os.stat(path).st_size  # noqa: PTH116 (polled)
-    except (OSError, ValueError):
-        return -1
-
-
-def find_moved(transcript: str) -> str:
-    """Entering a worktree moves the file to another project's folder."""
-    path = Path(transcript)
-    return str(next(path.parent.parent.glob(f"*/{glob.escape(path.name)}"), path))
-
-
-def agent_of(path: str) -> str:
-    """Empty for a session's main file."""
-    name = path.rpartition("/")[2].removesuffix(".jsonl")
-    return names.agent_id(name.removeprefix("agent-")) if name.startswith("agent-") else ""
-
-
-def agent_files(transcript: str) -> dict[str, str]:
-    folder = f"{transcript.removesuffix('.jsonl')}/subagents"
-    return {
-        agent_of(name): f"{parent}/{name}"
-        for parent, _, files in os.walk(folder)
-        for name in sorted(files)
-        if name.startswith("agent-") and name.endswith(".jsonl")
-    }
-
-
-def agent_file(transcript: str, agent: str) -> str:
-    """Where the file is, or else where it will most likely appear."""
-    name = f"agent-{agent.replace('/', '')}.jsonl"
-    usual = f"{transcript.removesuffix('.jsonl')}/subagents/{name}"
-    # 2.0 clients put it beside the main file.
-    found = next((path for path in (usual, f"{Path(transcript).parent}/{name}") if size_of(path) >= 0), None)
-    return found or agent_files(transcript).get(agent, usual)
-
-
 def peek(line: memoryview | None) -> Row | None:
     """For a look at a file. A line that raises is quarantined when the file is read."""
     with suppress(Exception):
@@ -125,20 +79,15 @@ def _salvage_line(line: memoryview) -> tuple[Row | None, str]:
         return row, ""
     if len(line) < 64 and not bytes(line).strip():
         return None, ""
-    # A row that was cut short has no newline, so the next row follows on the same line.
-    starts = [match.start() for match in ROW_START.finditer(line, 1)]
-    for start in starts[:MAX_RESTARTS]:
-        if (row := decode(ROW, line[start:])) and row.session_id:
+    for rest in later_rows(line):
+        if (row := decode(ROW, rest)) and row.session_id:
             return row, "malformed_row"
     return None, "malformed_row"
 
 
 def _link_from_meta(path: str, at: int, agent: str) -> list[seen.Observation]:
-    try:
-        meta = decode(AGENT_META, Path(path).with_suffix(".meta.json").read_bytes())
-    except OSError:
-        return []
-    if not meta:
+    data = read_at(layout.meta_file(path), 0, BLOCK)
+    if not (data and (meta := decode(AGENT_META, data))):
         return []
     agent_type = names.agent_type(agent, meta.agent_type)
     return [
@@ -160,7 +109,7 @@ def read(path: str, key: str, cursor: Cursor, privacy: Privacy, longest: int) ->
     offset, at, decode_row, meanings = cursor.offset, cursor.at, ROW.decode, MEANINGS
     folder: str | None = None
     branch = version = None
-    agent, inline = key.partition(FURTHER_FILE)[0], None
+    agent, inline = key.partition(layout.FURTHER_FILE)[0], None
     helper = agent and sidechains.helper_in(path, agent, longest)
     needs_link = bool(agent) and not (at or helper)
     for line, end in read_lines(path, offset, longest):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from hooktrace.claude.transcript_files import size_of
+from hooktrace.claude.layout import size_of
 from hooktrace.config import MB, Config
 from hooktrace.faults import Fault
 from hooktrace.home import Home

@@ -9,10 +9,10 @@ from zlib import crc32
 
 import msgspec
 
-from hooktrace.claude import transcript_files
+from hooktrace.claude import layout, transcript_files
 from hooktrace.claude.decoding import decode
+from hooktrace.claude.layout import FURTHER_FILE, size_of
 from hooktrace.claude.lines import read_lines
-from hooktrace.claude.transcript_files import FURTHER_FILE, size_of
 from hooktrace.errors import HooktraceError
 from hooktrace.system import processes
 
@@ -58,7 +58,7 @@ def search(paths: list[Path], since: int, longest_line: int) -> Found:
     sessions: dict[str, dict[str, list[str]]] = {}
     # Main files first, so that the subagents below them need not be opened.
     for path in sorted(files, key=lambda path: ("/subagents/" in path, path)):
-        agent = transcript_files.agent_of(path)
+        agent = layout.agent_of(path)
         session_id = owners.get(path.rpartition("/subagents/")[0]) if agent else None
         if not session_id:
             row = (

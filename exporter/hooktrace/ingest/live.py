@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 from operator import attrgetter
 
-from hooktrace.claude import transcript_files
+from hooktrace.claude import layout
 from hooktrace.faults import Fault
 from hooktrace.home import Home
 from hooktrace.ingest import isolation, recovery
@@ -209,24 +209,17 @@ class Live:
     def _find_files(self, tracker: Tracker, hooks: SessionHooks, everything: bool) -> None:
         session = tracker.session
         path = "" if session.excluded else hooks.transcript or tracker.saved.transcript
-        if path and transcript_files.size_of(path) < 0:
-            path = transcript_files.find_moved(path)
+        if path and layout.size_of(path) < 0:
+            path = layout.find_moved(path)
         tracker.saved = tracker.saved._replace(transcript=path)
         if not path:
             tracker.files = {}
             return
         agents = {*session.agents, *session.links, *(hook[0].agent for hook in hooks.hooks)} - {""}
-        known = {
-            agent: file
-            for agent, file in tracker.files.items()
-            if agent in agents and transcript_files.size_of(file) >= 0
-        }
+        known = {agent: file for agent, file in tracker.files.items() if agent in agents and layout.size_of(file) >= 0}
         if everything or any(isinstance(hook[-1], seen.Ended) for hook in hooks.hooks):
-            known |= transcript_files.agent_files(path)
-        found = {
-            agent: known.get(agent) or transcript_files.agent_file(path, agent)
-            for agent in sorted(agents | known.keys())
-        }
+            known |= layout.agent_files(path)
+        found = {agent: known.get(agent) or layout.agent_file(path, agent) for agent in sorted(agents | known.keys())}
         tracker.files = {"": path} | found
 
     def _write(self, tracker: Tracker) -> None:

@@ -1,0 +1,63 @@
+"""Finds the lines of a transcript that may hold a word, several times faster than they could be decoded."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+
+import hyperscan
+
+from hooktrace.claude.chunks import Chunk
+
+# The beginning of a longer word narrows the lines down well enough.
+LONGEST = 48
+# What else folds to these.
+OTHER_FORMS = {"ss": ("ß", "ẞ"), "\u03c3": ("ς",), "i\u0307": ("İ",)}
+LETTERS = re.compile("|".join([*OTHER_FORMS, "."]), re.DOTALL)
+# Words such as "token" and "session" are in the field names of every row.
+NOT_IN_A_FIELD_NAME = rb'\w*(?:[^\w"]|"[^:])'
+
+
+def folded(text: str) -> str:
+    """The form in which words are compared."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+
+
+def _any_form(letter: str) -> bytes:
+    """As JSON can have it, in either case. The engine itself knows the cases of ASCII only."""
+    forms = {letter, *OTHER_FORMS.get(letter, ())}
+    if not letter.isascii():
+        forms |= {letter.upper(), letter.title()}
+        forms |= {unicodedata.normalize("NFD", form) for form in forms}
+    written = {json.dumps(form, ensure_ascii=escaped)[1:-1] for form in forms for escaped in (False, True)}
+    escaped = (b"".join(b"\\x%02x" % byte for byte in form.encode(errors="replace")) for form in sorted(written))
+    return b"(?:%b)" % b"|".join(escaped)
+
+
+class Finder:
+    """For one thread."""
+
+    def __init__(self, pattern: bytes) -> None:
+        self._database = hyperscan.Database()
+        self._database.compile(expressions=[pattern], ids=[0], flags=[hyperscan.HS_FLAG_CASELESS])
+        self._end = 0
+
+    @classmethod
+    def of_word(cls, word: str) -> "Finder":
+        return cls(b"".join(map(_any_form, LETTERS.findall(folded(word))[:LONGEST])) + NOT_IN_A_FIELD_NAME)
+
+    def lines(self, chunk: Chunk) -> Iterator[memoryview]:
+        position, view = chunk.start, memoryview(chunk.data)
+        while position < chunk.end:
+            self._end = 0
+            with suppress(hyperscan.ScanTerminated):
+                self._database.scan(view[position : chunk.end], self._stop)  # type: ignore[type-var]
+            if not self._end:
+                return
+            line, position = chunk.line_at(position + self._end - 1)
+            yield line
+
+    def _stop(self, _id: int, _start: int, end: int, _flags: int, _context: object) -> bool:
+        self._end = end
+        return True
