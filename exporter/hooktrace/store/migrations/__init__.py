@@ -7,14 +7,16 @@ Each runs in one transaction, before the caches are derived again. So of `spans`
 from collections.abc import Callable
 
 from hooktrace.store.database import Database
-from hooktrace.store.migrations import format_2, projects
+from hooktrace.store.migrations import format_2, projects, unconfirmed_names
 
 MIGRATIONS: dict[str, Callable[[Database], None]] = {
     step.__name__: step
     for step in (
+        unconfirmed_names.remove_unconfirmed_names,
         format_2.convert_saved_states,
         format_2.record_delivery_by_route,
         format_2.name_the_labels_of_series,
+        unconfirmed_names.end_series_of_unconfirmed_names,
         format_2.add_quarantine,
         format_2.count_gaps_in_sessions,
         format_2.add_tombstones,
