@@ -21,6 +21,14 @@ def quantity(count: float) -> str:
     return f"{count:.0f}"
 
 
+def size(count: float) -> str:
+    """Of bytes."""
+    for unit, suffix in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if count >= 0.99995 * unit:
+            return f"{count / unit:.1f} {suffix}"
+    return f"{count:.0f} B"
+
+
 def dollars(cost: float) -> str:
     return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
 

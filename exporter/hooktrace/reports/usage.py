@@ -1,85 +1,68 @@
 """Turns, failures, time, tokens and cost over a period, in groups."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from msgspec import Struct
-
-from hooktrace.reports.period import Period, start_of
+from hooktrace.reports import pull_requests
+from hooktrace.reports.period import start_of
+from hooktrace.reports.scope import Scope
+from hooktrace.reports.totals import Totals, columns
 from hooktrace.store.database import Database
 from hooktrace.store.sums import SLOT, WORK_DIMENSIONS
-from hooktrace.tracing.dimensions import DIMENSIONS, GROUPINGS
+from hooktrace.tracing.dimensions import CALENDAR, DIMENSIONS, GROUPINGS
 from hooktrace.tracing.metrics import PHASES
 from hooktrace.tracing.spans import SECOND
 
-IN_PERIOD = "slot BETWEEN :first AND :last"
+_OF_TURNS = columns(of_turns=True)
+# Most skills run inside a turn, so the time of turns would leave them at 0.
+_TIMED_BY_CALLS = ("skill",)
 
 
-class Totals(Struct):
-    key: str = ""
-    turns: int = 0
-    failed_turns: int = 0
-    model_calls: int = 0
-    unpriced_calls: int = 0
-    tool_calls: int = 0
-    failed_tool_calls: int = 0
-    seconds: float = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    cost_usd: float = 0
-    usage_gaps: int = 0
-    cost_gaps: int = 0
-
-
-def _sums(kinds: tuple[str, ...]) -> str:
-    """SQL for the fields of Totals. Time is that of turns, where turns can be split, and else that of calls."""
-    columns = {"seconds": "turn_seconds" if "turn" in kinds else "call_seconds"}
-    if "turn" not in kinds:
-        columns |= {"turns": "0", "failed_turns": "0"}
-    return ", ".join(f"coalesce(sum({columns.get(name, name)}), 0)" for name in Totals.__struct_fields__[1:])
-
-
-_OF_TURNS = _sums(GROUPINGS["day"])
-
-
-def _query(by: str) -> str:
-    sums = _sums(GROUPINGS[by])
+def _query(by: str, scope: Scope) -> str:
+    sums = columns(of_turns="turn" in GROUPINGS[by])
     if by in WORK_DIMENSIONS:
-        return f"SELECT {by}, {sums} FROM work WHERE {IN_PERIOD} GROUP BY 1"
+        return f"SELECT {by}, {sums} FROM work WHERE {scope.condition} GROUP BY 1"
     if by in DIMENSIONS:
-        return f"SELECT name, {sums} FROM named WHERE topic = '{by}' AND {IN_PERIOD} GROUP BY 1"
+        sums = sums.replace("turn_seconds", "call_seconds") if by in _TIMED_BY_CALLS else sums
+        return f"SELECT name, {sums} FROM named WHERE topic = '{by}' AND {scope.condition} GROUP BY 1"
     key, group = {"project": ("project", "1"), "session": ("id", "session")}[by]
     return f"""SELECT {key}, {sums} FROM work JOIN (SELECT key, id, project FROM sessions) ON key = session
-        WHERE {IN_PERIOD} GROUP BY {group}"""
+        WHERE {scope.condition} GROUP BY {group}"""
 
 
-def slots(period: Period) -> dict[str, int]:
-    return {"first": period.since // SLOT, "last": (period.until - 1) // SLOT}
-
-
-def grouped(db: Database, by: str, period: Period) -> list[Totals]:
-    if by == "day":
-        return list(_days(db, period))
-    if_empty = DIMENSIONS[by].if_empty if by in DIMENSIONS else "(none)"
-    groups = [Totals(key or if_empty, *sums) for key, *sums in db.execute(_query(by), slots(period))]
+def grouped(db: Database, by: str, scope: Scope) -> list[Totals]:
+    if by in CALENDAR:
+        return list(_by_calendar(db, by, scope))
+    if by == "pr":
+        groups = pull_requests.grouped(db, scope)
+    else:
+        if_empty = DIMENSIONS[by].if_empty if by in DIMENSIONS else "(none)"
+        groups = [Totals(key or if_empty, *sums) for key, *sums in db.execute(_query(by, scope), scope.parameters())]
     return sorted(groups, key=lambda group: (-group.cost_usd, -group.seconds, group.key))
 
 
-def _days(db: Database, period: Period) -> Iterator[Totals]:
-    """One range of the table for each day that has work, which needs no sorting."""
-    rest = slots(period)
-    while found := db.execute(f"SELECT slot FROM work WHERE {IN_PERIOD} ORDER BY slot LIMIT 1", rest).fetchone():
-        day = datetime.fromtimestamp(found[0] * SLOT // SECOND, period.zone).date()
-        tomorrow = max(found[0] + 1, start_of(day + timedelta(1), period.zone) // SLOT)
-        bounds = {"first": found[0], "last": min(rest["last"], tomorrow - 1)}
-        yield Totals(str(day), *db.execute(f"SELECT {_OF_TURNS} FROM work WHERE {IN_PERIOD}", bounds).fetchone())
-        rest["first"] = tomorrow
+def _stretch(by: str, day: date) -> tuple[str, date]:
+    """The key of the day, week or month that a day is in, and the day after its end. A week has its Monday's date."""
+    if by == "week":
+        monday = day - timedelta(day.weekday())
+        return str(monday), monday + timedelta(7)
+    if by == "month":
+        return f"{day:%Y-%m}", (day.replace(day=28) + timedelta(4)).replace(day=1)
+    return str(day), day + timedelta(1)
 
 
-def overall(db: Database, period: Period) -> tuple[Totals, dict[str, float]]:
+def _by_calendar(db: Database, by: str, scope: Scope) -> Iterator[Totals]:
+    """One range of the table for each row that has work, which needs no sorting."""
+    first, zone, source = scope.first, scope.period.zone, f"FROM work WHERE {scope.condition}"
+    while found := db.execute(f"SELECT slot {source} ORDER BY slot LIMIT 1", scope.parameters(first=first)).fetchone():
+        key, following = _stretch(by, datetime.fromtimestamp(found[0] * SLOT // SECOND, zone).date())
+        first = max(found[0] + 1, start_of(following, zone) // SLOT)
+        bounds = scope.parameters(first=found[0], last=min(scope.last, first - 1))
+        yield Totals(key, *db.execute(f"SELECT {_OF_TURNS} {source}", bounds).fetchone())
+
+
+def overall(db: Database, scope: Scope) -> tuple[Totals, dict[str, float]]:
     """The period's total, and its turn time by phase."""
     phases = ", ".join(f"total({phase}_seconds)" for phase in PHASES)
-    row = db.execute(f"SELECT {phases}, {_OF_TURNS} FROM work WHERE {IN_PERIOD}", slots(period)).fetchone()
+    row = db.execute(f"SELECT {phases}, {_OF_TURNS} FROM work WHERE {scope.condition}", scope.parameters()).fetchone()
     return Totals("total", *row[len(PHASES) :]), dict(zip(PHASES, row, strict=False))

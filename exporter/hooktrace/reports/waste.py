@@ -1,14 +1,18 @@
 """Time and money that a change of habit or setting would save."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from hooktrace.reports.period import Period
-from hooktrace.reports.usage import IN_PERIOD, Totals, slots
+from hooktrace.reports.scope import Scope
+from hooktrace.reports.totals import Totals
+from hooktrace.reports.units import counted, quantity
 from hooktrace.store.database import Database
+from hooktrace.store.incidents import OVERSIZED_BYTES
 
+SMALLEST_SHARE = 0.01
+SESSIONS_NAMED = 3
 # Fewer than these are no pattern.
 REPEATED = 3
 FAILING_SHARE = 0.2
@@ -22,61 +26,130 @@ CACHE_REMEDIES = {
 OTHER_CACHE_REMEDY = "Keep the model, tools and instructions the same during a session, and /clear after a long break."
 
 
+class Example(Struct):
+    session_id: str
+    project: str
+    count: int
+    span_id: str
+    """The largest case in that session."""
+
+
 class Waste(Struct):
     kind: str
-    """approvals, cache_rebuilds or failing_tool."""
+    """One of KINDS."""
     name: str
     count: int
     seconds: float
     tokens: int
     cost_usd: float
-    share: float
-    """Of the period's turn time, or for cache rebuilds of its cost."""
-    summary: str
-    remedy: str
+    share: float = 0
+    """Of the period's turn time, or where there are tokens of its cost."""
+    summary: str = ""
+    remedy: str = ""
     cost_is_lower_bound: bool = False
     """Some of the calls are unpriced."""
+    cost_is_estimate: bool = False
+    session_count: int = 0
+    sessions: list[Example] = []
+    """Those that had most of it."""
 
 
-def find(db: Database, period: Period, total: Totals) -> list[Waste]:
+class Context(NamedTuple):
+    db: Database
+    scope: Scope
+    total: Totals
+
+
+def find(db: Database, scope: Scope, total: Totals) -> list[Waste]:
     """Largest share first."""
-    found = [*_approvals(db, period, total), *_cache_rebuilds(db, period, total), *_failing_tools(db, period, total)]
+    query = f"""SELECT kind, name, sum(count), sum(seconds), sum(tokens), sum(cost_usd), sum(unpriced_calls)
+        FROM incidents WHERE {scope.condition} GROUP BY kind, name"""
+    found = []
+    for *figures, unpriced in db.execute(query, scope.parameters()).fetchall():
+        waste = Waste(*figures)
+        waste.cost_is_lower_bound = bool(unpriced)
+        waste.share = _share(waste, total)
+        if waste.share >= SMALLEST_SHARE and KINDS[waste.kind](waste, Context(db, scope, total)):
+            _name_sessions(db, scope, waste)
+            found.append(waste)
     return sorted(found, key=lambda waste: (-waste.share, -waste.count, waste.name))
 
 
-def _share(part: float, whole: float) -> float:
+def _share(waste: Waste, total: Totals) -> float:
+    if waste.cost_usd:
+        part, whole = waste.cost_usd, total.cost_usd
+    elif waste.tokens:
+        # With no cost of their own, tokens are weighed against all those that entered a context.
+        part, whole = waste.tokens, total.input_tokens + total.cache_write_tokens + total.output_tokens
+    else:
+        part, whole = waste.seconds, total.seconds
     return min(1, part / whole) if whole else 0
 
 
-def _sums(db: Database, topic: str, period: Period, *columns: str) -> list[tuple[Any, ...]]:
-    sums = ", ".join(f"sum({column})" for column in columns)
-    query = f"SELECT name, {sums} FROM named WHERE topic = :topic AND {IN_PERIOD} GROUP BY name"
-    return db.execute(query, slots(period) | {"topic": topic}).fetchall()
+def _name_sessions(db: Database, scope: Scope, waste: Waste) -> None:
+    # SQLite takes `span` from the row that has the maximum.
+    query = f"""SELECT id, project, count, span, sessions FROM (
+        SELECT session, sum(count) AS count, span, max(largest), sum(seconds + tokens) AS size,
+            count(*) OVER () AS sessions
+        FROM incidents WHERE kind = :kind AND name = :name AND {scope.condition}
+        GROUP BY session ORDER BY size DESC LIMIT {SESSIONS_NAMED}
+    ) JOIN sessions ON key = session ORDER BY size DESC"""
+    for session_id, project, count, span, sessions in db.execute(
+        query, scope.parameters(kind=waste.kind, name=waste.name)
+    ):
+        waste.sessions.append(Example(session_id, project, count, f"{span:016x}"))
+        waste.session_count = sessions
 
 
-def _approvals(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for tool, count, seconds in _sums(db, "approval", period, "tool_calls", "call_seconds"):
-        if count >= REPEATED:
-            remedy = f"Allow the {tool} calls that you always approve, with /permissions."
-            summary = f"{tool} was approved {count:,} times"
-            yield Waste("approvals", tool, count, seconds, 0, 0, _share(seconds, total.seconds), summary, remedy)
+def _approvals(waste: Waste, _: Context) -> bool:
+    waste.summary = f"{waste.name} was approved {waste.count:,} times"
+    waste.remedy = f"Allow the {waste.name} calls that you always approve, with /permissions."
+    return waste.count >= REPEATED
 
 
-def _cache_rebuilds(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    columns = ("model_calls", "cache_write_tokens", "cost_usd", "unpriced_calls")
-    for cause, count, tokens, cost, unpriced in _sums(db, "cache_miss", period, *columns):
-        if tokens:
-            summary = f"The cache was rebuilt {'once' if count == 1 else f'{count:,} times'}: {cause.replace('_', ' ')}"
-            remedy, share = CACHE_REMEDIES.get(cause, OTHER_CACHE_REMEDY), _share(cost, total.cost_usd)
-            yield Waste("cache_rebuilds", cause, count, 0, tokens, cost, share, summary, remedy, bool(unpriced))
+def _cache_rebuilds(waste: Waste, _: Context) -> bool:
+    times = "once" if waste.count == 1 else f"{waste.count:,} times"
+    waste.summary = f"The cache was rebuilt {times}: {waste.name.replace('_', ' ')}"
+    waste.remedy = CACHE_REMEDIES.get(waste.name, OTHER_CACHE_REMEDY)
+    return True
 
 
-def _failing_tools(db: Database, period: Period, total: Totals) -> Iterator[Waste]:
-    for tool, calls, count, seconds in _sums(db, "tool", period, "tool_calls", "failed_tool_calls", "failed_seconds"):
-        if count >= max(REPEATED, FAILING_SHARE * calls):
-            if tool.startswith("mcp__"):
-                remedy = "Check the server's connection and login with /mcp, or remove it."
-            else:
-                remedy = "Find the recurring error with `hooktrace show`, and put the right usage in CLAUDE.md."
-            summary = f"{tool} failed in {count:,} of {calls:,} calls"
-            yield Waste("failing_tool", tool, count, seconds, 0, 0, _share(seconds, total.seconds), summary, remedy)
+def _failing_tool(waste: Waste, context: Context) -> bool:
+    query = f"SELECT sum(tool_calls) FROM named WHERE topic = 'tool' AND name = :name AND {context.scope.condition}"
+    calls: int = context.db.execute(query, context.scope.parameters(name=waste.name)).fetchone()[0]
+    waste.summary = f"{waste.name} failed in {waste.count:,} of {calls:,} calls"
+    if waste.name.startswith("mcp__"):
+        waste.remedy = "Check the server's connection and login with /mcp, or remove it."
+    else:
+        waste.remedy = "Find the recurring error with `hooktrace show`, and put the right usage in CLAUDE.md."
+    return waste.count >= max(REPEATED, FAILING_SHARE * calls)
+
+
+def _loop(waste: Waste, _: Context) -> bool:
+    waste.summary = f"The same {waste.name} call was repeated in a loop, and failed {counted(waste.count, 'time')}"
+    waste.remedy = "Interrupt a loop when Live shows it. Fix the cause of its error, or explain it in CLAUDE.md."
+    return True
+
+
+def _oversized_results(waste: Waste, context: Context) -> bool:
+    waste.cost_usd, waste.cost_is_estimate = waste.share * context.total.cost_usd, True
+    waste.cost_is_lower_bound = bool(context.total.cost_gaps)
+    results = f"{counted(waste.count, 'result')} of {OVERSIZED_BYTES // 1000} kB or more"
+    waste.summary = f"{waste.name} gave {results}, about {quantity(waste.tokens)} tokens"
+    if waste.name.startswith("mcp__"):
+        waste.remedy = "Ask for fewer fields or rows, or lower MAX_MCP_OUTPUT_TOKENS. Every later call pays for them."
+    else:
+        waste.remedy = (
+            "Say in CLAUDE.md how to get less of it, or leave it to a subagent. Every later call pays for it."
+        )
+    return True
+
+
+KINDS: dict[str, Callable[[Waste, Context], bool]] = {
+    "approvals": _approvals,
+    "cache_rebuilds": _cache_rebuilds,
+    "failing_tool": _failing_tool,
+    "loop": _loop,
+    "oversized_results": _oversized_results,
+}
+"""Each words its finding, and says whether it is one."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from hooktrace.store import database, projects, quarantine, retention, series, tombstones
 from hooktrace.store.database import LISTED, Database, listed, transaction
 from hooktrace.store.tombstones import Tombstone
+from hooktrace.tracing.dimensions import as_in_tool_name
 from hooktrace.tracing.spans import stable_id
 
 # For each label that holds names from sessions, the values that stored sessions have.
@@ -13,6 +14,7 @@ NAMES_IN_USE = {
     "model": "SELECT name FROM named WHERE topic = 'model' UNION SELECT model FROM sessions",
     "tool": "SELECT name FROM named WHERE topic = 'tool'",
     "server": "SELECT name FROM named WHERE topic = 'mcp'",
+    "skill": "SELECT name FROM named WHERE topic = 'skill'",
     "agent": "SELECT agent FROM work",
 }
 NOT_NAMES = ("main", "other", "unknown")
@@ -35,7 +37,8 @@ def purge_sessions(db: Database, session_ids: Iterable[str], now: int, faults_be
             in_use = {name for (name,) in db.execute(f"SELECT DISTINCT * FROM ({query})")}
             in_use = set(map(projects.name_of, in_use)) if label == "project" else in_use
             for value in set(series.label_values(db, label)) - in_use - set(NOT_NAMES):
-                series.forget_label_value(db, label, value)
+                if label != "server" or as_in_tool_name(value) not in in_use:
+                    series.forget_label_value(db, label, value)
     _rewrite_file(db)
     return spans
 

@@ -117,9 +117,12 @@ def find(db: Database, prefix: str) -> Summary:
     return found[0]
 
 
-def spans(db: Database, key: int) -> list[Span]:
+def spans(db: Database, key: int, first: int = 0, last: int = 0, kind: str = "") -> list[Span]:
+    """All of them, or with `last` those that ended between the two times, both included."""
     found = []
-    for span_id, body in db.execute("SELECT id, CAST(body AS BLOB) FROM spans WHERE session = ? ORDER BY key", (key,)):
+    query = """SELECT id, CAST(body AS BLOB) FROM spans
+        WHERE session = ?1 AND (NOT ?3 OR end BETWEEN ?2 AND ?3) AND ?4 IN ('', kind) ORDER BY key"""
+    for span_id, body in db.execute(query, (key, first, last, kind)):
         try:
             found.append(SPAN.decode(body))
         except Exception as error:

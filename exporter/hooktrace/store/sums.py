@@ -1,12 +1,7 @@
 """Sums of spans by quarter hour, which fits every time zone. They are a cache, so that a report reads few spans.
 
-`work` has all that a session did, by branch and subagent type. `named` splits parts of that by a topic, which is any
-other dimension or one of these two:
-
-| topic      | name  | what its columns hold                                                                      |
-|------------|-------|--------------------------------------------------------------------------------------------|
-| approval   | tool  | `tool_calls` that were approved, and the `call_seconds` spent waiting for that             |
-| cache_miss | cause | `model_calls` that missed, `cache_write_tokens` written again, and their excess `cost_usd` |
+`work` has all that a session did, by branch, subagent type and client version. `named` splits parts of that by a
+topic, which is any other dimension.
 """
 
 from collections import defaultdict
@@ -16,6 +11,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from hooktrace.store import incidents
 from hooktrace.store.database import LISTED, Database, listed
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.dimensions import DIMENSIONS
@@ -25,7 +21,7 @@ from hooktrace.tracing.spans import MILLISECOND, SECOND, Span
 # Raise this when the same spans would now give other sums. Every store then adds its own up again.
 REVISION = 1
 SLOT = 900 * SECOND
-WORK_DIMENSIONS = ("branch", "agent")
+WORK_DIMENSIONS = ("branch", "agent", "version")
 
 
 class Sums(Struct, gc=False):
@@ -33,7 +29,6 @@ class Sums(Struct, gc=False):
     failed_tool_calls: int = 0
     call_seconds: float = 0
     """The length of model and tool calls, less any wait for a person."""
-    failed_seconds: float = 0
     model_calls: int = 0
     unpriced_calls: int = 0
     input_tokens: int = 0
@@ -48,6 +43,11 @@ class Sums(Struct, gc=False):
     turns: int = 0
     failed_turns: int = 0
     turn_seconds: float = 0
+    result_bytes: int = 0
+    lines_added: int = 0
+    lines_removed: int = 0
+    commits: int = 0
+    pull_requests: int = 0
 
 
 class Work(Sums, gc=False):
@@ -79,17 +79,20 @@ class RateLimit(NamedTuple):
 
 
 Rows = tuple[Sequence[tuple[object, ...]], ...]
-"""For each of the three tables."""
+"""For each of TABLE_NAMES."""
 
 
 class Added(NamedTuple):
-    work: dict[tuple[int, str, str], Work]
+    work: dict[tuple[int, str, str, str], Work]
     named: dict[tuple[str, object, int], Sums]
     rate_limits: list[RateLimit]
+    incidents: incidents.Table
 
     def rows(self) -> Rows:
-        work = [(*key, *astuple(sums)) for key, sums in self.work.items()]
-        return work, [(*key, *astuple(sums)) for key, sums in self.named.items()], self.rate_limits
+        work, named, found = (
+            [(*key, *astuple(sums)) for key, sums in table.items()] for table in (self.work, self.named, self.incidents)
+        )
+        return work, named, self.rate_limits, found
 
 
 def _table(name: str, key: dict[str, str], sums: type[Sums]) -> tuple[str, str]:
@@ -111,12 +114,18 @@ _RATE_LIMITS = (
     f"CREATE TABLE rate_limits ({', '.join(RateLimit._fields)}, session)",
     f"INSERT INTO rate_limits VALUES ({'?, ' * len(RateLimit._fields)}?)",
 )
-TABLE_NAMES = ("work", "named", "rate_limits")
-TABLES = (_WORK[0], _NAMED[0], _RATE_LIMITS[0], "CREATE INDEX rate_limits_by_start ON rate_limits (start)")
+TABLE_NAMES = ("work", "named", "rate_limits", "incidents")
+TABLES = (
+    _WORK[0],
+    _NAMED[0],
+    _RATE_LIMITS[0],
+    "CREATE INDEX rate_limits_by_start ON rate_limits (start)",
+    incidents.CREATE,
+)
 
 
 def write(db: Database, session: int, rows: Rows) -> None:
-    for (_, statement), values in zip((_WORK, _NAMED, _RATE_LIMITS), rows, strict=True):
+    for statement, values in zip((_WORK[1], _NAMED[1], _RATE_LIMITS[1], incidents.ADD), rows, strict=True):
         db.executemany(statement, [(*row, session) for row in values])
 
 
@@ -128,13 +137,13 @@ def delete(db: Database, sessions: Iterable[int]) -> None:
 
 
 def add_up(spans: Iterable[Span]) -> Added:
-    added = Added(defaultdict(Work), defaultdict(Sums), [])
+    added = Added(defaultdict(Work), defaultdict(Sums), [], defaultdict(incidents.Incidents))
     work, named = added.work, added.named
     for span in spans:
         adder, lacks_usage = _ADDERS.get(span.kind), attr.USAGE_MISSING in span.attributes
         if adder or lacks_usage:
             slot = span.end // SLOT
-            groups: list[Sums] = [work[slot, span.origin.branch, span.agent]]
+            groups: list[Sums] = [work[slot, span.origin.branch, span.agent, span.origin.version]]
             for topic, value in _TOPICS.get(span.kind, ()):
                 if name := value(span):
                     groups.append(named[topic, name, slot])
@@ -168,28 +177,33 @@ def _add_model(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
     if cost is None or attr.COST_LOWER_BOUND in attributes:
         _add_gap(groups, attr.USAGE_LOWER_BOUND in attributes)
     if attr.MISS_CAUSE in attributes:
-        miss = added.named["cache_miss", attributes[attr.MISS_CAUSE], slot]
-        miss.model_calls += 1
-        miss.unpriced_calls += cost is None
-        miss.cache_write_tokens += min(usage.cache_write, int(number(attributes, attr.MISS_TOKENS)))
-        miss.cost_usd += number(attributes, attr.MISS_COST)
+        incidents.add_cache_miss(added.incidents, span, slot)
 
 
 def _add_tool(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
-    seconds = working_seconds(span)
+    attributes, seconds = span.attributes, working_seconds(span)
+    size = int(attributes.get(attr.RESULT_BYTES, 0))
     for sums in groups:
         sums.tool_calls += 1
         sums.call_seconds += seconds
-        if span.outcome == "error":
+        sums.result_bytes += size
+    if attr.LINES_ADDED in attributes or attr.COMMITTED in attributes or attr.PULL_REQUEST in attributes:
+        for sums in groups:
+            sums.lines_added += int(attributes.get(attr.LINES_ADDED, 0))
+            sums.lines_removed += int(attributes.get(attr.LINES_REMOVED, 0))
+            sums.commits += attr.COMMITTED in attributes
+            sums.pull_requests += attr.PULL_REQUEST in attributes
+    if span.outcome == "error":
+        for sums in groups:
             sums.failed_tool_calls += 1
-            sums.failed_seconds += seconds
+        incidents.add_failure(added.incidents, span, slot)
+    if size >= incidents.OVERSIZED_BYTES:
+        incidents.add_oversized(added.incidents, span, size, slot)
 
 
 def _add_wait(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
     if span.outcome == "ok" and span.attributes[attr.WAIT_REASON] == "permission":
-        approvals = added.named["approval", span.subject, slot]
-        approvals.tool_calls += 1
-        approvals.call_seconds += span.seconds
+        incidents.add_approval(added.incidents, span, slot)
 
 
 def _add_turn(span: Span, groups: list[Sums], slot: int, added: Added) -> None:

@@ -69,7 +69,9 @@ SKILL = _span(
     "The skill or slash command that ran, or that caused a model call.",
     "skill",
 )
-EFFORT = _span("hooktrace.effort", "turn agent model", "The level of effort, such as `high`. Of a run, the last.")
+EFFORT = _span(
+    "hooktrace.effort", "turn agent model", "The level of effort, such as `high`. Of a run, the last.", "effort"
+)
 PHASE_SECONDS = _span("hooktrace.time.{}_seconds", "turn", "Time in one phase. The phases add up to the turn.")
 LIMIT_NAME = _span(
     "hooktrace.limit.name", "turn agent", "The usage limit that it hit, such as `seven_day`. Also on `stop_failure`."

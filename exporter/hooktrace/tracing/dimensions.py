@@ -28,10 +28,18 @@ def _of_attribute(attribute: Attribute) -> Dimension:
     return Dimension(attribute.group_by, tuple(attribute.on.split()), lambda span: span.attributes.get(key))
 
 
+def as_in_tool_name(server: str) -> str:
+    """A transcript has only this form of a tool call's server, and the true name of a model call's."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", server)
+
+
 def _mcp_server(span: Span) -> str:
-    """As in a tool's name, which is all that a transcript has of a tool call's server."""
-    name = span.attributes.get(attr.MCP_SERVER)
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", str(name)) if name else ""
+    return as_in_tool_name(str(span.attributes[attr.MCP_SERVER])) if attr.MCP_SERVER in span.attributes else ""
+
+
+def _pull_request(span: Span) -> str:
+    has_one = attr.PULL_REQUEST in span.attributes
+    return f"{span.origin.project}#{span.attributes[attr.PULL_REQUEST]}" if has_one else ""
 
 
 DIMENSIONS = {
@@ -41,11 +49,18 @@ DIMENSIONS = {
         Dimension("agent", ("model", "tool"), attrgetter("agent"), "main"),
         Dimension("tool", ("tool",), attrgetter("subject")),
         Dimension("branch", ("turn", "model", "tool"), attrgetter("origin.branch"), "(none)"),
+        Dimension("version", ("turn", "model", "tool"), attrgetter("origin.version"), "(unknown)"),
+        Dimension("pr", ("tool",), _pull_request),
         Dimension("mcp", ("model", "tool"), _mcp_server),
         *(_of_attribute(attribute) for attribute in SPAN_ATTRIBUTES if attribute.group_by),
     )
 }
-GROUPINGS: dict[str, tuple[str, ...]] = dict.fromkeys(("day", "project", "session"), ("turn", "model", "tool")) | {
-    name: dimension.kinds for name, dimension in DIMENSIONS.items()
+CALENDAR = ("day", "week", "month")
+_ALL_WORK = ("turn", "model", "tool")
+GROUPINGS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys((*CALENDAR, "project", "session"), _ALL_WORK),
+    **{name: dimension.kinds for name, dimension in DIMENSIONS.items()},
+    # One call opens a pull request, but its row has all the work behind it.
+    "pr": _ALL_WORK,
 }
 """What a report's rows can be, each with the kinds of span that it splits."""

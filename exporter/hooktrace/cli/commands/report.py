@@ -6,17 +6,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from msgspec.structs import asdict
-
-from hooktrace.cli import options
+from hooktrace.cli import comparison, options
 from hooktrace.cli.terminal import Piece, print_json, print_lines, say, table
 from hooktrace.home import Home
 from hooktrace.reports.period import Period
-from hooktrace.reports.report import Report, build
+from hooktrace.reports.report import Figures, Report, build
 from hooktrace.reports.spending import Spending, described
 from hooktrace.reports.text import printable
-from hooktrace.reports.units import counted, duration, quantity
-from hooktrace.reports.usage import Totals
+from hooktrace.reports.totals import Totals
+from hooktrace.reports.units import counted, duration, quantity, size
 from hooktrace.store import database
 from hooktrace.tracing.dimensions import GROUPINGS
 
@@ -31,57 +29,76 @@ COLUMNS: list[tuple[str, str, Callable[[Totals], str]]] = [
     ("", "Time", lambda row: duration(row.seconds)),
     ("tool", "Tools", lambda row: f"{row.tool_calls:,}"),
     ("tool", "Errors", lambda row: f"{row.failed_tool_calls:,}"),
+    ("results", "Results", lambda row: size(row.result_bytes)),
+    ("changes", "Lines", lambda row: f"+{row.lines_added:,} -{row.lines_removed:,}"),
+    ("changes", "Commits", lambda row: f"{row.commits:,}"),
     ("model", "Input", lambda row: Spending.of_sums(row).tokens_text(row.input_tokens)),
     ("model", "Output", lambda row: Spending.of_sums(row).tokens_text(row.output_tokens)),
     ("model", "Cache read", lambda row: Spending.of_sums(row).tokens_text(row.cache_read_tokens)),
     ("model", "Cache write", lambda row: Spending.of_sums(row).tokens_text(row.cache_write_tokens)),
     ("model", "Cost", lambda row: Spending.of_sums(row).cost_text()),
 ]
+FURTHER_TOPICS = {"tool": "results", "command": "results", "mcp": "results", "pr": "changes"}
+PULL_REQUEST_RULE = "A pull request has the work on its branch, and other work of its session since the one before it."
 
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--by", choices=GROUPINGS, default="day", help="what a row is (day)")
     parser.add_argument("--since", metavar="TIME", help=f"{options.TIME} (all that is stored)")
     parser.add_argument("--until", metavar="TIME", help="likewise; a day is included whole")
+    parser.add_argument("--project", metavar="NAME", default="", help="only this project")
+    parser.add_argument(
+        "--compare", action="store_true", help="beside the period before it, with medians per turn (since 7d)"
+    )
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print JSON")
     formats.add_argument("--csv", action="store_true", help="print the rows as CSV")
 
 
 def run(arguments: Namespace) -> None:
-    period = Period.parse(arguments.since, arguments.until)
+    period = Period.parse(arguments.since or ("7d" if arguments.compare else None), arguments.until)
     with closing(database.connect_to_read(Home.from_environment())) as db:
-        result = build(db, arguments.by, period)
+        result = build(db, arguments.by, period, arguments.project, arguments.compare)
     if arguments.json:
-        print_json(asdict(result) | {"rows": list(map(described, result.rows)), "total": described(result.total)})
+        print_json(result.describe())
     elif arguments.csv:
         _print_csv(result)
-    elif not result.rows:
-        say("Nothing is stored for this period. `hooktrace backfill` imports old sessions.")
+    elif not (result.rows or result.total.turns or result.total.tool_calls or result.previous):
+        of_project = f" and the project {result.project}" if result.project else ""
+        say(f"Nothing is stored for this period{of_project}. `hooktrace backfill` imports old sessions.")
     else:
-        print_lines([*_figures(result), *_time(result), *_waste(result), *_rate_limits(result)])
+        print_lines([*_figures(result), *_comparison(result), *_time(result), *_waste(result), *_rate_limits(result)])
 
 
 def _print_csv(result: Report) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([result.by, *list(described(result.total))[1:]])
-    for row in result.rows:
+    periods: list[tuple[list[str], Figures]] = [([], result)]
+    if result.previous:
+        periods = [(["before"], result.previous), (["now"], result)]
+    writer.writerow([result.by, *list(described(result.total))[1:], *["period"] * bool(result.previous)])
+    for period, row in ((period, row) for period, figures in periods for row in figures.rows):
         # A spreadsheet would run a name that starts like a formula.
         key = "'" * row.key.startswith(("=", "+", "-", "@")) + printable(row.key)
         figures = list(described(row).values())[1:]
-        writer.writerow([key, *("" if value is None else round(value, 6) for value in figures)])
+        writer.writerow([key, *("" if value is None else round(value, 6) for value in figures), *period])
 
 
 def _figures(result: Report) -> Lines:
-    topics = (*GROUPINGS[result.by], "")
+    topics = (*GROUPINGS[result.by], "", FURTHER_TOPICS.get(result.by))
     columns = [(heading, text) for topic, heading, text in COLUMNS if topic in topics]
     rows: list[list[Piece]] = [[row.key, *(text(row) for _, text in columns)] for row in result.rows]
-    time = duration(sum(row.seconds for row in result.rows))
-    rows.append(
-        [("Total", "bold"), *((time if heading == "Time" else text(result.total), "bold") for heading, text in columns)]
-    )
+    # Some groupings, such as by skill, cover only part of the work.
+    of_rows = Totals()
+    for row in result.rows:
+        of_rows.add(row)
+    rows.append([("Total", "bold"), *((text(of_rows), "bold") for _, text in columns)])
     yield from table([result.by.capitalize(), *(f">{heading}" for heading, _ in columns)], rows)
     total = result.total
+    if total.lines_added or total.lines_removed or total.commits or total.pull_requests:
+        made = f"{counted(total.commits, 'commit')}, {counted(total.pull_requests, 'pull request')}"
+        yield [f"{counted(total.lines_added, 'line')} added and {total.lines_removed:,} removed, {made}."]
+    if result.by == "pr":
+        yield [(PULL_REQUEST_RULE, "dim")]
     if total.unpriced_calls:
         unpriced = counted(total.unpriced_calls, "call")
         yield [(f"+ leaves out {unpriced} of models with no known price. Add them under [prices].", "dim")]
@@ -94,6 +111,12 @@ def _figures(result: Report) -> Lines:
 def _heading(text: str) -> Lines:
     yield []
     yield [(text, "bold")]
+
+
+def _comparison(result: Report) -> Lines:
+    if result.previous:
+        yield from _heading("Beside the period before")
+        yield from comparison.lines(result, result.previous)
 
 
 def _time(result: Report) -> Lines:
@@ -112,9 +135,18 @@ def _waste(result: Report) -> Lines:
     for waste in result.waste[:WASTE_SHOWN]:
         is_bound = waste.cost_is_lower_bound
         cost = Spending(waste.tokens, waste.cost_usd, is_bound, False, is_bound).cost_text()
-        amount, whole = (cost, "cost") if waste.tokens else (duration(waste.seconds), "time")
+        amount, whole = (
+            ("~" * waste.cost_is_estimate + cost, "cost") if waste.tokens else (duration(waste.seconds), "time")
+        )
         yield [(f"  {amount:>9}  ", "yellow"), waste.summary, (f" ({waste.share:.1%} of the {whole})", "dim")]
         yield [(f"{'':13}{waste.remedy}", "dim")]
+        for one in waste.sessions:
+            yield [
+                f"{'':13}{one.session_id[:8]}  {one.project}",
+                (f"  {counted(one.count, 'time')}, span {one.span_id}", "dim"),
+            ]
+        if (others := waste.session_count - len(waste.sessions)) > 0:
+            yield [(f"{'':13}and {counted(others, 'more session')}", "dim")]
     if len(result.waste) > WASTE_SHOWN:
         yield [(f"  {len(result.waste) - WASTE_SHOWN} smaller ones are in --json.", "dim")]
 
