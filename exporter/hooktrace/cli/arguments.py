@@ -8,6 +8,9 @@ from hooktrace.cli import dispatch
 
 def choose_command(words: list[str]) -> tuple[str, list[str]]:
     """The command's name, and the words that are its own."""
+    # Making a parser for each command takes milliseconds, and only help and errors need them.
+    if words and words[0] in dispatch.COMMANDS:
+        return words[0], words[1:]
     parser = ArgumentParser(
         "hooktrace",
         description="Claude Code sessions as OpenTelemetry traces and Prometheus metrics.",

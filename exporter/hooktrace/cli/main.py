@@ -1,5 +1,6 @@
 """The entry point: runs a command, and turns what can go wrong into a message and an exit code."""
 
+import gc
 import os
 import sys
 
@@ -12,6 +13,16 @@ WITHOUT_STORE = ("serve", "stop", "install", "uninstall", "demo")
 
 
 def main() -> int:
+    # Imports and backlogs make many objects and few cycles. Collecting after every 700 would only cost time.
+    gc.set_threshold(20_000)
+    try:
+        return _run()
+    finally:
+        # Otherwise Python searches every object for cycles as it exits.
+        gc.freeze()
+
+
+def _run() -> int:
     name, words = choose_command(sys.argv[1:])
     if not system.is_supported():
         print("hooktrace: Windows is not supported. Run hooktrace and Claude Code in WSL.", file=sys.stderr)

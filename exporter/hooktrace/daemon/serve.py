@@ -1,6 +1,5 @@
 """Starts a home's daemon, and sees to how it ends."""
 
-import gc
 import logging
 import sqlite3
 from logging.handlers import RotatingFileHandler
@@ -40,8 +39,6 @@ def serve(home: Home, detached: bool) -> None:
     from hooktrace.daemon import housekeeping
     from hooktrace.daemon.loop import Daemon
 
-    # A backlog makes millions of objects and no cycles. Collecting after every 700 would only cost time.
-    gc.set_threshold(20_000)
     try:
         if Daemon(home, presence, port, exits_when_idle=detached).run() == "restart":
             presence.keep_through_restart()

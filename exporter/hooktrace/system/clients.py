@@ -5,8 +5,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
 
-import psutil
-
 from hooktrace.tracing.observations import Client
 from hooktrace.tracing.spans import SECOND
 from hooktrace.tracing.state import Attached
@@ -59,6 +57,8 @@ def check(attached: Attached) -> Verdict:
     if client.started:
         stat = re.match(_STAT, _read(f"/proc/{client.pid}/stat"))
         return "alive" if stat and stat[2] != b"Z" and stat[3].decode() == client.started else "process_gone"
+    import psutil
+
     try:
         process = psutil.Process(client.pid)
         is_reused = process.create_time() * SECOND > attached.since + _CLOCK_SLACK
