@@ -1,5 +1,6 @@
 """Prints all of genai-prices as a PriceList. Run as a child process, because that library keeps 80 MB once loaded."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
@@ -70,7 +71,9 @@ def _names(clause: types.MatchLogic | None) -> Iterator[str]:
 
 
 def _listing(model: types.ModelInfo, regional: types.ModelInfo | None) -> Listing:
-    standard, fast = _input_rate(model), _input_rate(model, "fast")
+    # Few models have variants, and asking the library for one is slow.
+    standard = _input_rate(model) if regional or model.price_variants else 0
+    fast = standard and _input_rate(model, "fast")
     return Listing(
         list(_periods(model)),
         model.context_window or 0,
@@ -124,4 +127,6 @@ def price_list() -> PriceList:
 
 
 if __name__ == "__main__":
+    gc.disable()
     sys.stdout.buffer.write(msgpack.encode(price_list()))
+    gc.freeze()

@@ -1,6 +1,8 @@
 """List prices by provider and model name, in the form that is cached on disk."""
 
 import re
+from importlib.util import find_spec
+from pathlib import Path
 
 from msgspec import Raw, Struct, msgpack
 
@@ -16,9 +18,12 @@ NO_PROVIDER = ""
 
 
 def current_version() -> str:
-    from importlib.metadata import version
-
-    return f"hooktrace {__version__}, genai-prices {version('genai-prices')}"
+    """From the name of the installer's record. importlib.metadata would take 15 ms to load, and stay in memory."""
+    spec = find_spec("genai_prices")
+    if not (spec and spec.origin):
+        raise ModuleNotFoundError("genai_prices")
+    records = sorted(path.stem for path in Path(spec.origin).parents[1].glob("genai_prices-*-info"))
+    return ", ".join([f"hooktrace {__version__}", *records])
 
 
 class Rates(Struct, frozen=True, array_like=True):
