@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from hooktrace.claude import removed_folders
+from hooktrace.claude import layout, removed_folders
 from hooktrace.privacy import projects, repositories
 from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing.observations import Project
@@ -26,6 +26,8 @@ def find(cwd: str, transcript: str) -> Place:
     """Looked up once for each session, since a folder can become a repository or give way to another."""
     if not cwd or "\0" in cwd:
         return Place(Project(), frozenset())
+    if "/subagents/" in transcript:
+        return find(cwd, layout.main_file(transcript))
     given = Path(cwd.replace("\\", "/") if WINDOWS_PATH.match(cwd) else cwd)
     real = Path(os.path.realpath(given)) if given.is_absolute() else given
     exists = real.is_absolute() and os.path.isdir(real)  # noqa: PTH112 (never raises)
