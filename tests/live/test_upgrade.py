@@ -16,7 +16,7 @@ def test_session_that_is_open_during_the_upgrade_arrives_whole(claude, tmp_path)
     wait = bash(f"until [ -e {go_on} ]; do sleep 0.1; done")
     with claude.start(play(tools(read(claude)), tools(wait), DONE), "--allowedTools", "Bash") as client:
         try:
-            claude.wait_for_responses(2)
+            eventually(lambda: len(claude.api.served) >= 2, timeout=60)
             # The old daemon has the session open, and spans that no backend has taken.
             eventually(lambda: machine.json("status")["destinations"][0]["backlog"], timeout=60)
             upgrade(package)
