@@ -1,8 +1,12 @@
 """Open sessions, from the hook to the page."""
 
 import re
+import time
 
 from playwright.sync_api import expect
+
+from hooktrace.tracing.spans import SECOND
+from tests.support.author import Author, use
 
 
 def test_an_empty_store_says_what_to_do_on_every_page(view, page, visit):
@@ -48,6 +52,19 @@ def test_sessions_that_need_the_user_come_first_and_are_counted_in_the_title(vie
     page.get_by_role("link", name="Report").click()
     earlier.send("PostToolUse", **call)
     expect(page).to_have_title("(1) Report · hooktrace")
+
+
+def test_totals_of_an_open_session_include_the_work_under_way(view, page, visit):
+    usage = {"input_tokens": 1000, "output_tokens": 500, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
+    session = Author(time.time_ns() - 10 * SECOND).start().prompt().response(use("a"), usage=usage).pre("a")
+    view.machine.spool(session)
+    visit(view)
+    expect(page.locator(".card-foot")).to_contain_text("1 tool call · 1.5k tokens · $0.0")
+    cost = page.locator(".card-foot span").first.inner_text().rpartition(" ")[2]
+    page.locator(".card").click()
+    expect(page.locator(".session-head .value")).to_contain_text(["1", "1", "1.5k", cost])
+    for summary in (view.data("history")["sessions"][0], view.machine.json("sessions")[0], view.machine.json("show")):
+        assert [summary[name] for name in ("turns", "tool_calls", "model_calls", "output_tokens")] == [1, 1, 1, 500]
 
 
 def test_a_card_keeps_the_keyboards_focus_when_it_moves(view, page, visit):

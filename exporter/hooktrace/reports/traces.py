@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from hooktrace.faults import Fault
 from hooktrace.reports.spending import described
@@ -56,6 +57,21 @@ def _unfinished(db: Database, summary: Summary, now: int) -> list[tuple[Span, bo
         item = f"revision {sessions.revision(db, summary.key)}"
         quarantine.note(db, Fault.of(error, "saved state", summary.id, item))
         return []
+
+
+def up_to_date(db: Database, summary: Summary) -> Summary:
+    """With the work that an open session has under way, which its stored totals count only once it is final.
+
+    Call in the transaction that read the summary, or a span that becomes final meanwhile is missed.
+    """
+    if summary.outcome != "open":
+        return summary
+    from hooktrace.store import changes, sums
+
+    spans = changes.unseen(db, summary.key, [span for span, _ in _unfinished(db, summary, summary.end)])
+    added = sums.add_up(spans).work.values()
+    totals = {name: getattr(summary, name) + sum(getattr(work, name) for work in added) for name in sums.OF_SESSIONS}
+    return replace(summary, **totals)
 
 
 def describe_session(summary: Summary) -> dict[str, Any]:

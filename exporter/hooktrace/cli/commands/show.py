@@ -13,7 +13,7 @@ from hooktrace.reports.spending import Spending
 from hooktrace.reports.units import counted, local_time
 from hooktrace.store import database
 from hooktrace.store import sessions as stored
-from hooktrace.store.database import Database
+from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
 
 EXAMPLE = "hooktrace show 3f2a"
@@ -26,7 +26,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with closing(database.connect_to_read(Home.from_environment())) as db:
-        summary = stored.find(db, arguments.session)
+        with transaction(db, "DEFERRED"):
+            summary = traces.up_to_date(db, stored.find(db, arguments.session))
         if arguments.json:
             spans = [traces.describe_span(summary.id, node) for node in traces.tree(db, summary, time.time_ns())]
             print_json(traces.describe_session(summary) | {"spans": spans})
