@@ -28,6 +28,7 @@ COLOURS = {
     "waiting": "yellow",
     "user": "yellow",
     "retrying": "red",
+    "blocked": "dark-red",
     "retry": "red",
     "compaction": "purple",
     "idle": "gray",

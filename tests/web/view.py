@@ -22,9 +22,9 @@ class Reply(NamedTuple):
 
 
 class View:
-    def __init__(self, machine):
+    def __init__(self, machine, client_version=NEWEST_CLIENT):
         self.machine = machine
-        machine.run("install", "--client-version", NEWEST_CLIENT)
+        machine.run("install", "--client-version", client_version)
         self.start()
 
     def start(self):

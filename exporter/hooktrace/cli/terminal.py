@@ -24,6 +24,7 @@ OUTCOME_STYLES = {
     "warning": "yellow",
     "waiting": "bold yellow",
     "retrying": "red",
+    "blocked": "bold red",
 }
 _UNPRINTABLE_IN_JSON = re.compile(r"[\x7f-\x9f]")
 

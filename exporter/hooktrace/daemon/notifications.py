@@ -49,9 +49,8 @@ class Notifier:
                     wanted = (
                         "an answer" if doing.reason == "question" else f"permission to use {doing.detail or 'a tool'}"
                     )
-                    lines.append(
-                        f"{session.origin.project} has waited {duration((now - doing.since) / SECOND)} for {wanted}."
-                    )
+                    waited, doubt = duration((now - doing.since) / SECOND), ", or is using it" * doing.may_be_running
+                    lines.append(f"{session.origin.project} has waited {waited} for {wanted}{doubt}.")
         self._told_waits = waits
         return lines
 

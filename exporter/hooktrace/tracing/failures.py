@@ -2,6 +2,7 @@
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, retries, runs
+from hooktrace.tracing.metrics import cause_of_failure
 from hooktrace.tracing.observations import Failed, Observation
 from hooktrace.tracing.spans import Event
 from hooktrace.tracing.state import Failure, Fold, OpenSpan, Run
@@ -31,6 +32,8 @@ def failed(fold: Fold, seen: Failed) -> None:
         runs.note_failure(fold, run)
         run.failure = Failure(seen.at, seen.reason, seen.status, seen.hook, not seen.hook, seen.content, seen.limit)
         phases.propose_end(session, run, seen.at, "error", by_hook=seen.hook, certain=not seen.hook)
+    if run.failure:
+        run.failed_with = cause_of_failure(run.failure.reason, run.failure.status)
 
 
 def _note_only(fold: Fold, open_span: OpenSpan, seen: Failed) -> None:

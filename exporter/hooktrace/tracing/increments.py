@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import metrics
-from hooktrace.tracing.metrics import Count
+from hooktrace.tracing.metrics import Count, cause_of_failure
 from hooktrace.tracing.spans import SECOND, Attributes, Span
 
 
@@ -14,9 +14,7 @@ def number(attributes: Attributes, name: str) -> float:
 
 
 def failure_reason(turn: Span) -> str:
-    # The client reports an overloaded API as server_error.
-    is_overloaded = turn.attributes.get(attr.HTTP_STATUS) == 529
-    return "overloaded" if is_overloaded else str(turn.attributes[attr.ERROR_TYPE])
+    return cause_of_failure(str(turn.attributes[attr.ERROR_TYPE]), turn.attributes.get(attr.HTTP_STATUS))
 
 
 def phase_seconds(turn: Span) -> dict[str, float]:

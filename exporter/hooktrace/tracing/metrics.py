@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 TURN_OUTCOMES = ("ok", "error", "interrupted", "orphaned")
-STATES = ("model", "tool", "waiting", "retrying", "idle")
+STATES = ("model", "tool", "waiting", "retrying", "blocked", "idle")
 PHASES = ("model", "tool", "user", "retry", "compaction", "other")
 # The same call has to fail this often in a row to be a loop.
 LOOP_FAILURES = 3
@@ -54,6 +54,11 @@ LABEL_CAPS = {
     "family": 60,
     "skill": 20,
 }
+
+
+def cause_of_failure(reason: str, status: object) -> str:
+    # The client reports an overloaded API as server_error.
+    return "overloaded" if status == 529 else reason
 
 
 class Metric(NamedTuple):

@@ -4,9 +4,9 @@ from copy import deepcopy
 
 from msgspec.structs import replace
 
-from hooktrace.tracing import loops, sessions
+from hooktrace.tracing import dialogs, loops, sessions
 from hooktrace.tracing.spans import Activity, Span
-from hooktrace.tracing.state import Fold, Rules, Session
+from hooktrace.tracing.state import Fold, Rules, Session, ToolCall
 from hooktrace.tracing.waits import QUESTION_TOOLS
 
 
@@ -23,11 +23,9 @@ def _doing(session: Session) -> Activity:
     turn = session.open_turn
     if not (turn and turn.is_working):
         running = [call for call in running if call.agent]
-    for call in running:
-        if wait := call.waiting:
-            return Activity("waiting", wait.start, call.name, wait.reason)
-        if call.name in QUESTION_TOOLS:
-            return Activity("waiting", call.start, call.name, "question")
+    if waits := [wait for call in running if (wait := _waiting(session, call))]:
+        # Dialogs are answered in order, and the client does not say which one is open. The last is sure to be left.
+        return max(waits, key=lambda wait: (not wait.may_be_running, wait.since))
     for agent, conversation in session.conversations.items():
         if (
             conversation.retry_at
@@ -38,16 +36,35 @@ def _doing(session: Session) -> Activity:
             return Activity("retrying", conversation.retry_at)
     if running:
         call = max(running, key=lambda call: call.start)
-        return Activity("tool", call.approved_at or call.start, call.name)
+        return Activity(
+            "tool", call.approved_at or (call.waiting and call.waiting.answered_at) or call.start, call.name
+        )
     if compacting := [compaction for compaction in session.compactions if not compaction.end]:
         return Activity("model", compacting[-1].start, "compaction")
     if turn and turn.is_working:
         return Activity("model", turn.last, "prompt" if turn.last == turn.start else "")
     if working := [run for run in session.agents.values() if run.is_working]:
         return Activity("model", working[0].last, working[0].label)
-    return Activity(
-        "idle", session.turn.end if session.turn and not session.resuming_since else session.clients[0].since
-    )
+    return _at_rest(session)
+
+
+def _waiting(session: Session, call: ToolCall) -> Activity | None:
+    if (wait := call.waiting) and not wait.answered_at:
+        is_unsure = dialogs.may_be_running(session, call, wait)
+        return Activity("waiting", wait.start, call.name, wait.reason, may_be_running=is_unsure)
+    return Activity("waiting", call.start, call.name, "question") if call.name in QUESTION_TOOLS else None
+
+
+def _at_rest(session: Session) -> Activity:
+    """No turn or subagent is at work."""
+    turn = session.turn if not session.resuming_since else None
+    since = turn.end if turn else session.clients[0].since
+    has_failed = turn and turn.outcome == "error"
+    if (limit := session.limit) and (has_failed or limit.resets_at > since):
+        return Activity("blocked", since, limit.name, "usage_limit", limit.resets_at)
+    if turn and has_failed:
+        return Activity("blocked", since, reason=turn.failed_with or "unknown")
+    return Activity("idle", since)
 
 
 def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
@@ -58,6 +75,9 @@ def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
     fold = Fold(replace(deepcopy(session), reported={}), Rules(price=lambda span: costs.get(span.id)))
     if session.clients:
         fold.session.last = max(now, session.last)
+    for call in fold.session.tools.values():
+        if wait := call.waiting:
+            wait.end = wait.answered_at
     sessions.close(fold, "orphaned", "orphaned" if session.clients else "ok")
     return [(_as_running(span), span.outcome == "orphaned") for span in fold.spans]
 

@@ -93,10 +93,13 @@ class Loop(Struct, frozen=True):
 class Activity(Struct, frozen=True):
     """What an open session is doing now."""
 
-    state: Literal["model", "tool", "waiting", "retrying", "idle"]
+    state: Literal["model", "tool", "waiting", "retrying", "blocked", "idle"]
     since: int
     detail: str = ""
-    """A tool's name, a subagent's type, "prompt" just after one, or "compaction"."""
+    """A tool's name, a subagent's type, a usage limit's name, "prompt" just after one, or "compaction"."""
     reason: str = ""
-    """Of a wait: permission or question."""
-    loop: Loop | None = None
+    """Of a wait: permission or question. Of a tool: background. When blocked: usage_limit, or why the turn failed."""
+    until: int = 0
+    """When the usage limit resets, if that is known."""
+    may_be_running: bool = False
+    """Of a wait whose end would go unnoticed."""

@@ -129,6 +129,8 @@ class Run(OpenSpan, kw_only=True):
     in_hook: bool = False
     in_transcript: bool = False
     failure: Failure | None = None
+    failed_with: str = ""
+    """The cause of its latest failure, which is still known once the run is finished."""
     content: Content = {}
     prompt_id: str = ""
     timeline: Timeline = field(default_factory=Timeline)
@@ -161,6 +163,9 @@ class Wait(Struct):
     reason: str
     start: int
     end: int = 0
+    has_dialog: bool = False
+    answered_at: int = 0
+    """Both are by the client's own word. See dialogs.py."""
 
 
 class ToolCall(Struct, omit_defaults=True):

@@ -26,7 +26,7 @@ RECENT, PAGE_SIZE, LARGEST_GROUPS = 5, 50, 200
 
 def live(db: Database, _: Query) -> Data:
     with transaction(db, "DEFERRED"):
-        running = sessions.running(db)
+        running = [traces.up_to_date(db, one) for one in sessions.running(db)]
         latest = sessions.search(db, limit=len(running) + RECENT)
     return {
         "now": time.time_ns() // MILLISECOND,
@@ -40,16 +40,18 @@ def history(db: Database, query: Query) -> Data:
     if not (page.isdecimal() and len(page) < 10 and int(page)):
         raise HooktraceError(f"{page!r} is not a page number.")
     offset = (int(page) - 1) * PAGE_SIZE
-    found = sessions.search(
-        db,
-        text=query.get("text", "").strip(),
-        project=query.get("project", ""),
-        outcome=query.get("outcome", ""),
-        since=_period(query).since,
-        limit=PAGE_SIZE + 1,
-        offset=offset,
-        having=query,
-    )
+    with transaction(db, "DEFERRED"):
+        found = sessions.search(
+            db,
+            text=query.get("text", "").strip(),
+            project=query.get("project", ""),
+            outcome=query.get("outcome", ""),
+            since=_period(query).since,
+            limit=PAGE_SIZE + 1,
+            offset=offset,
+            having=query,
+        )
+        found = [traces.up_to_date(db, one) for one in found]
     return {
         "sessions": [_summary(one) for one in found[:PAGE_SIZE]],
         "offset": offset,
@@ -63,11 +65,11 @@ def session(db: Database, query: Query) -> Data:
     """A page that names the `revision` it has is sent the spans only once they have changed."""
     with transaction(db, "DEFERRED"):
         summary = sessions.find(db, query.get("id", ""))
-        changes = sessions.revision(db, summary.key)
-    # With the key, since a session that is purged and imported again counts from the start.
-    revision = f"{summary.key}.{changes}"
-    if query.get("revision") == revision:
-        return {"revision": revision}
+        # With the key, since a session that is purged and imported again counts from the start.
+        revision = f"{summary.key}.{sessions.revision(db, summary.key)}"
+        if query.get("revision") == revision:
+            return {"revision": revision}
+        summary = traces.up_to_date(db, summary)
     nodes = traces.tree(db, summary, time.time_ns())
     return {"revision": revision, "session": _summary(summary), "spans": waterfall.rows(nodes, summary.start)}
 
@@ -118,7 +120,8 @@ def _summary(summary: Summary) -> Data:
     return traces.describe_session(summary) | {
         "start": summary.start // MILLISECOND,
         "end": summary.end // MILLISECOND,
-        "activity": doing and asdict(doing) | {"since": doing.since // MILLISECOND},
+        "activity": doing
+        and asdict(doing) | {"since": doing.since // MILLISECOND, "until": doing.until // MILLISECOND},
     }
 
 

@@ -13,6 +13,7 @@ from hooktrace.reports.spending import Spending
 from hooktrace.reports.units import duration, local_time
 from hooktrace.store import database
 from hooktrace.store import sessions as stored
+from hooktrace.store.database import transaction
 from hooktrace.store.sessions import Summary
 from hooktrace.tracing.spans import SECOND
 
@@ -29,8 +30,9 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     limit = arguments.limit or (-1 if arguments.json else LISTED)
-    with closing(database.connect_to_read(Home.from_environment())) as db:
+    with closing(database.connect_to_read(Home.from_environment())) as db, transaction(db, "DEFERRED"):
         found = stored.search(db, project=arguments.project, since=Period.parse(arguments.since).since, limit=limit)
+        found = [traces.up_to_date(db, summary) for summary in found]
         total = stored.count(db)
     if arguments.json:
         print_json([traces.describe_session(summary) for summary in found])
@@ -61,7 +63,10 @@ def _row(summary: Summary) -> list[Piece]:
         summary.id[:8],
         local_time(summary.start),
         summary.project,
-        (state, OUTCOME_STYLES.get(state, "cyan")),
+        (
+            state + " or running" * bool(summary.activity and summary.activity.may_be_running),
+            OUTCOME_STYLES.get(state, "cyan"),
+        ),
         duration(max(0, (time.time_ns() if summary.activity else summary.end) - summary.start) / SECOND),
         str(summary.turns),
         (str(summary.failed_turns), "red" if summary.failed_turns else "dim"),

@@ -1,6 +1,6 @@
 // The Live page: what each open session is doing now.
 
-import { doing, statePill, toneOf } from "../shared/activity.js";
+import { doing, hasReset, statePill, toneOf } from "../shared/activity.js";
 import { changeDetector, h, keepingFocus, set, setText, show } from "../shared/dom.js";
 import { now, onFeed } from "../shared/feed.js";
 import { counted, spendingOf, stopwatch } from "../shared/format.js";
@@ -11,6 +11,7 @@ import { loading, notice, pageHead } from "../shared/widgets.js";
 // Working sessions keep their places, or they would trade them at every tool call.
 const GROUPS = [
   { title: "Needs you", states: ["waiting"], order: (session) => session.activity.since },
+  { title: "Blocked", states: ["blocked"], order: (session) => session.activity.since },
   { title: "Working", states: ["retrying", "tool", "model"], order: (session) => session.start },
   { title: "Idle", states: ["idle"], order: (session) => -session.activity.since },
 ];
@@ -23,7 +24,7 @@ class Card {
   update(session) {
     const { activity, session_id: id } = session;
     setText(this.#timer, stopwatch(now() - activity.since));
-    if (!this.#hasChanged(session)) return;
+    if (!this.#hasChanged([session, hasReset(activity)])) return;
     set(this.element, { href: sessionLink(id), "data-tone": toneOf(activity), "data-state": activity.state });
     const { tokens, cost } = spendingOf(session);
     const spent = tokens === "unknown" ? ["tokens and cost unknown"] : [`${tokens} tokens`, cost];
