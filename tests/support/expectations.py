@@ -192,6 +192,14 @@ def terminal_interrupts(first, cleared):
     assert cleared.outcomes("turn") == ["ok"]
 
 
+def two_clients(trace):
+    first, second, _ = trace.of("turn")
+    assert (trace.outcomes("turn"), trace.tools) == (["ok"] * 3, [("Bash", "ok"), ("Read", "ok")])
+    assert [trace.parent(call) for call in trace.of("tool")] == [first, second]
+    assert [turn["attributes"]["hooktrace.total.model_calls"] for turn in trace.of("turn")] == [2, 2, 1]
+    assert first["end_unix_nano"] > second["end_unix_nano"]
+
+
 def check(scenario, spans):
     traces = whole_traces(spans)
     globals()[scenario](*traces)

@@ -22,6 +22,7 @@ from hooktrace.reports import traces
 from hooktrace.store import database, outbox, routes, series, sessions, tombstones
 from hooktrace.tracing.metrics import METRICS
 from hooktrace.tracing.spans import MILLISECOND, SECOND
+from tests.support.clocks import Distorted, daemon_at, really_at
 
 ROWS_TRAIL_BY = 140 * MILLISECOND
 HAS_PROC = Path("/proc/1/stat").exists()
@@ -76,7 +77,7 @@ class Pipeline:
                 step.append(self.claude)
             else:
                 write_spool(self.home, self.header + step.line(self.claude), step.at)
-            self.now = max(self.now, step.at)
+            self.now = daemon_at(step) if isinstance(step, Distorted) else max(self.now, step.at)
         return self
 
     def pass_time(self, seconds):
@@ -96,13 +97,21 @@ class Pipeline:
         """As a daemon does that starts after it all happened."""
         return self.write(script).settle()
 
-    def follow(self, script):
+    def follow(self, script, restarts=True):
         """As it happens: rows trail their time, and the daemon restarts after every step."""
+        before = None
         for step in sorted(script, key=_written_at):
-            while self.now and self.now + 100 * MILLISECOND < _written_at(step):
-                self.pass_time(max(0.1, (_written_at(step) - self.now) / SECOND / 2))
-                self.restart()
-            self.write([step])
+            # How far the daemon's clock is from the true one. A row that trails a step of it does not undo that.
+            if not before or really_at(step) >= really_at(before):
+                wrong_by = daemon_at(step) - really_at(step)
+                self.now += wrong_by - (daemon_at(before) - really_at(before)) if before else 0
+                before = step
+            while self.now and self.now + 100 * MILLISECOND < (due := _written_at(step) + wrong_by):
+                self.pass_time(max(0.1, (due - self.now) / SECOND / 2))
+                if restarts:
+                    self.restart()
+            now = max(self.now, really_at(step) + wrong_by)
+            self.write([step]).now = now
         return self.settle()
 
     def configure(self, **settings):
@@ -157,4 +166,4 @@ class Pipeline:
 
 
 def _written_at(step: Step):
-    return step.at + ROWS_TRAIL_BY * bool(step.file)
+    return really_at(step) + ROWS_TRAIL_BY * bool(step.file)

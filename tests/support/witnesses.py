@@ -1,6 +1,7 @@
 """Holds stored sessions to two accounts that hooktrace has no part in: the API's log and the client's own figures."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
@@ -67,6 +68,9 @@ def _retries(trace, client, rows):
 
 def _cost(session, trace, rows, results):
     assert not session["unpriced_calls"]
+    if any(later["start_unix_nano"] < turn["end_unix_nano"] for turn, later in pairwise(trace.of("turn"))):
+        # Of two clients at once, each counts only its own calls.
+        return
     if totals := _own_totals(rows):
         # For a name that it does not know, such as a profile's, the client guesses.
         if not totals["hasUnknownModelCost"]:

@@ -31,6 +31,7 @@ class Hook(Struct):
     client: seen.Client
     traceparent: str = ""
     tags: tuple[tuple[str, str], ...] = ()
+    shell: int = 0
 
     @property
     def event(self) -> str:
@@ -68,8 +69,8 @@ def hear(hook: Hook) -> seen.Heard:
     fields = (hook.at, payload.agent_id, True, hook.client, project, hook.traceparent, hook.tags, model, window)
     # A compaction fires SessionStart too.
     if payload.hook_event_name == "SessionStart" and payload.source != "compact":
-        return seen.Started(*fields, keyword(payload.source) or "startup")
-    return seen.Heard(*fields)
+        return seen.Started(*fields, hook.shell, keyword(payload.source) or "startup")
+    return seen.Heard(*fields, hook.shell)
 
 
 def end_session(hook: Hook, _: Privacy) -> Observations:

@@ -175,7 +175,9 @@ def _opening(raw: Raw) -> bytes:
     return bytes(memoryview(raw)[:512])
 
 
-def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) -> seen.ToolEnded:
+def _tool_result(row: Row, block: Block, at: int, agent: str, privacy: Privacy) -> seen.Observation:
+    if row.tool_call_ended == "end_unknown":
+        return seen.ToolAbandoned(at, agent, False, block.tool_use_id)
     result = seen.ToolEnded(at, agent, False, block.tool_use_id, "ok")
     results.read_content(result, block.content)
     if decision := row.permission_decision:

@@ -171,14 +171,14 @@ class Daemon:
     def _answer(self, db: Database, live: Live, kind: str, asked_at: int) -> bool:
         if live.horizon < asked_at:
             return False
-        if self._looked_for < asked_at:
+        if not asked_at <= self._looked_for <= time.time_ns():
             self._looked_for = time.time_ns()
             live.look_for_orphans(self._looked_for)
         if not live.is_drained(asked_at):
             return False
         self._active_at = time.time_ns()
         if kind == "flush":
-            if any(session.due != NEVER for session in live.sessions):
+            if live.sessions:
                 self._step(live, time.time_ns(), flush=True)
             housekeeping.count_lost_events(self._home, db)
             routes.count_flush(db)
@@ -219,7 +219,7 @@ class Daemon:
         return None
 
     def _is_long_idle(self, db: Database, live: Live, now: int) -> bool:
-        if live.sessions:
+        if live.sessions or self._active_at > now:
             self._active_at = now
         if now - max(self._active_at, self._port.last_visit) < self._config.limits.idle_minutes * 60 * SECOND:
             return False

@@ -33,7 +33,8 @@ class Notifier:
         if lines and not self._lines:
             self._send_at = max(now + GATHER, self._sent_at + REST)
         self._lines |= dict.fromkeys(map(printable, lines))
-        if self._lines and now >= self._send_at:
+        # Further ahead than this, it was planned before the clock was set back.
+        if self._lines and not 0 < self._send_at - now <= REST:
             lines, self._lines, self._sent_at = list(self._lines), {}, now
             if len(lines) > MAX_LINES:
                 lines[MAX_LINES - 1 :] = [f"and {len(lines) - MAX_LINES + 1} more"]

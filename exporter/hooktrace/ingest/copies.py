@@ -3,8 +3,10 @@
 from hooktrace.claude.rows import Row
 from hooktrace.claude.transcript_files import Cursor, LastResponse
 from hooktrace.ingest import repeats
+from hooktrace.ingest.anchors import NEW_TRANSCRIPT
 from hooktrace.store import changes
 from hooktrace.store.database import Database
+from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import stable_id
 from hooktrace.tracing.state import Session
@@ -142,9 +144,8 @@ class Copies:
         return self._judge(key, 0, first, cursor)
 
     def _judge(self, key: str, owner: int | None, first: seen.Observation, cursor: Cursor) -> Observations | None:
-        # What happens while a session's hooks run is its own, whoever else has the same id.
         cursor.copying = owner is not None and (
-            owner == self._owner or first.at < self._session.live_since or first.at <= cursor.read_until
+            owner == self._owner or self._may_be_inherited(first, cursor) or first.at <= cursor.read_until
         )
         # A response that was half read when its file was rewritten has more rows to come.
         if owner == self._owner and 0 < cursor.read_until < first.at:
@@ -156,3 +157,12 @@ class Copies:
         if key:
             cursor.own = (*cursor.own[1 - REMEMBERED :], key)
         return None
+
+    def _may_be_inherited(self, first: seen.Observation, cursor: Cursor) -> bool:
+        """What happens while a session's hooks run is its own, whoever else has the same id."""
+        session = self._session
+        if first.at < session.live_since:
+            return True
+        # The clock may have been set back since a fork's rows were first written. They still come first in its file.
+        source = session.process.attributes.get(attr.SESSION_SOURCE) if session.process else None
+        return source not in NEW_TRANSCRIPT and not first.agent and (cursor.copying or not cursor.own)

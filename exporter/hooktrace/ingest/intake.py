@@ -12,16 +12,18 @@ from hooktrace.claude.hooks import Hook, is_from_another_agent
 from hooktrace.config import MB
 from hooktrace.faults import Fault
 from hooktrace.home import Home
-from hooktrace.ingest import spool
+from hooktrace.ingest import hook_order, spool
+from hooktrace.ingest.arrivals import Arrivals
 from hooktrace.ingest.duplicates import Duplicates
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.spool import Entry
-from hooktrace.ingest.tracker import FUTURE
+from hooktrace.ingest.tracker import LONGEST_DELAY
 from hooktrace.store import database
 from hooktrace.store.database import Database
 from hooktrace.store.feed import FeedEntry
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import Content
+from hooktrace.tracing.state import NEVER
 
 BATCH_FILES = 10_000
 BATCH_BYTES = 256 * MB
@@ -48,6 +50,8 @@ class SessionHooks:
 class Batch:
     horizon: int
     """Every whole file up to this time is in this batch or an earlier one."""
+    now: int
+    """NEVER while there is a backlog: until it is read, no row is taken early for being dated ahead."""
     files: list[Entry] = field(default_factory=list)
     sessions: dict[str, SessionHooks] = field(default_factory=dict)
     drops: Counter[str] = field(default_factory=Counter)
@@ -60,7 +64,10 @@ class Intake:
         self._rescued = {} if rescued is None else rescued
         self._consumed = database.get(db, "consumed", Consumed, Consumed())
         self._queue: deque[Entry] = deque()
-        self._scanned_until = 0
+        self._arrivals = Arrivals()
+        self._scanned_until = self._arrived_until = 0
+        self.taken_until = 0
+        """Every whole file that was there at this time is in a batch, however it is dated."""
         self._removals: list[Future[None]] = []
         self._over_limits: dict[Entry, str] = {}
         self.unfinished: set[Entry] = set()
@@ -79,15 +86,17 @@ class Intake:
             found = sorted([*found, *self._rescued])
         counted = set(self._consumed.files) if found else set()
         entries = [entry for entry in found if _key(entry) not in counted] if counted else found
-        self._queue = deque(entry for entry in entries if not horizon < entry.at < now + FUTURE)
+        self._queue = deque(self._arrivals.ripe(hook_order.of_files(entries), horizon, now))
+        self._scanned_until = min(horizon, self._arrivals.first_time - 1)
+        self._arrived_until = min(horizon, self._arrivals.first_arrival)
         self._over_limits = spool.over_limits(entries, self._policy.limits, now)
-        self._scanned_until, self.unfinished = horizon, set()
+        self.unfinished = set()
         self.is_waiting = len(self._queue) < len(entries)
         return [entry for entry in found if _key(entry) in counted] if len(entries) < len(found) else []
 
     def take(self, horizon: int, now: int) -> Batch:
         leftovers = [] if self._queue else self._scan(horizon, now)
-        batch, size = Batch(self._scanned_until, leftovers), 0
+        batch, size = Batch(self._scanned_until, now, leftovers), 0
         while self._queue and len(batch.files) < BATCH_FILES and size < BATCH_BYTES:
             entry = self._queue.popleft()
             if reason := self._over_limits.get(entry):
@@ -101,7 +110,11 @@ class Intake:
                 batch.drops[reason] += 1
             batch.files.append(entry)
         if self._queue:
-            batch.horizon = min(batch.horizon, batch.files[-1].at)
+            # The rows of the files that are left must stay too, even where their clock is behind.
+            batch.horizon = min(batch.horizon, min(entry.at for entry in self._queue) - LONGEST_DELAY)
+            batch.now = NEVER
+        else:
+            self.taken_until = self._arrived_until
         return batch
 
     def _read(self, batch: Batch, entry: Entry) -> bool:

@@ -104,14 +104,14 @@ class CarefulTracker(Tracker):
         self.has_changed = is_restored
         self._rehearse([])
 
-    def advance(self, horizon: int = NEVER) -> bool:
+    def advance(self, horizon: int = NEVER, now: int = NEVER) -> bool:
         if self._needs_replay:
             self._needs_replay = False
             for observation in recovery.unfinished_rows(self._db, self._policy, self):
                 self.apply(observation)
             # The retries among them were counted when they were first read.
             self.fold.counts.clear()
-        return super().advance(horizon)
+        return super().advance(horizon, now)
 
     def apply(self, observation: seen.Observation) -> None:
         if not isinstance(observation, NOT_INPUTS):

@@ -20,10 +20,11 @@ from hooktrace.ingest.tracker import Tracker
 from hooktrace.store import changes, feed, outbox, quarantine, remains, series
 from hooktrace.store.database import Database, savepoint, transaction
 from hooktrace.tracing import observations as seen
+from hooktrace.tracing import threads
 from hooktrace.tracing.increments import increments
 from hooktrace.tracing.metrics import EVENTS, Count
 from hooktrace.tracing.spans import HOUR, MILLISECOND, SECOND, Span
-from hooktrace.tracing.state import Session
+from hooktrace.tracing.state import NEVER, Session
 
 # Rows trail their hooks by up to 140 ms. Staying this far behind lets the two merge in their true order.
 LAG = 250 * MILLISECOND
@@ -86,7 +87,7 @@ class Live:
             with transaction(self._db):
                 finished = self._store(batch, ready, flush)
             self._intake.remove(batch)
-        self.horizon = batch.horizon
+        self.horizon = self._intake.taken_until
         if is_looking:
             self.look_for_orphans(now)
         return finished
@@ -97,11 +98,11 @@ class Live:
         while self.has_backlog:
             finished += self._store(self._intake.take(now, now), [], False)
         self.look_for_orphans(now - SECOND)
-        return finished + self._store(Batch(now), list(self._trackers), False)
+        return finished + self._store(Batch(now, now), list(self._trackers), False)
 
     def _is_ready(self, tracker: Tracker, batch: Batch, is_looking: bool) -> bool:
         session = tracker.session
-        if session.due <= batch.horizon or self._reconciler.is_due(session, batch.horizon):
+        if session.due <= tracker.horizon(batch.horizon, batch.now) or self._reconciler.is_due(session, batch.horizon):
             return True
         if not tracker.saved.transcript or not (is_looking or session.open_turn or session.agents):
             return False
@@ -153,7 +154,7 @@ class Live:
         def write_one(tracker: Tracker) -> tuple[Tracker, bool]:
             tracker.hooks = deque(unfolded)
             is_again = next(tries) > 0 or isinstance(tracker, isolation.CarefulTracker)
-            is_done = self._fold(tracker, hooks, batch.horizon, flush, is_again)
+            is_done = self._fold(tracker, hooks, batch, flush, is_again)
             if tracker.has_changed:
                 self._write(tracker)
             return tracker, is_done
@@ -182,9 +183,9 @@ class Live:
                     del self._trackers[session_id]
                 return tracker.session
 
-    def _fold(self, tracker: Tracker, hooks: SessionHooks, horizon: int, flush: bool, is_again: bool) -> bool:
+    def _fold(self, tracker: Tracker, hooks: SessionHooks, batch: Batch, flush: bool, is_again: bool) -> bool:
         """False if there is more, once this change is written."""
-        session = tracker.session
+        session, horizon = tracker.session, batch.horizon
         if tracker.hooks and not session.is_open and isinstance(tracker.hooks[0][0], seen.Excluded):
             # Before any of its history is read.
             tracker.apply(tracker.hooks[0][0])
@@ -196,12 +197,13 @@ class Live:
             tracker.faults.append(Fault.of(error, "transcript path", session.id))
         if tracker.hooks:
             recovery.forget_unknown_client(session)
-        if not tracker.advance(horizon):
+        # A flush waits for no row, not even for one that is dated ahead.
+        if not tracker.advance(NEVER if flush else tracker.horizon(horizon, batch.now), batch.now):
             return False
         if flush:
             tracker.apply(seen.Flushed(horizon, "", False))
-        elif session.due <= horizon:
-            tracker.apply(seen.TimePassed(horizon, "", False))
+        elif session.due <= (reached := tracker.horizon(horizon, batch.now)):
+            tracker.apply(seen.TimePassed(reached, "", False))
         for verdict in self._reconciler.verdicts(session, horizon):
             tracker.apply(verdict)
         return True
@@ -215,7 +217,8 @@ class Live:
         if not path:
             tracker.files = {}
             return
-        agents = {*session.agents, *session.links, *(hook[0].agent for hook in hooks.hooks)} - {""}
+        running = (agent for view in threads.views(session) for agent in view.agents)
+        agents = {*running, *session.links, *(hook[0].agent for hook in hooks.hooks)} - {""}
         known = {agent: file for agent, file in tracker.files.items() if agent in agents and layout.size_of(file) >= 0}
         if everything or any(isinstance(hook[-1], seen.Ended) for hook in hooks.hooks):
             known |= layout.agent_files(path)
@@ -224,7 +227,7 @@ class Live:
 
     def _write(self, tracker: Tracker) -> None:
         change, spans = tracker.take_change()
-        live = [span for span in spans if span.end >= tracker.session.live_since]
+        live = [span for span in spans if span.is_live]
         counts = [increment for span in live for increment in increments(span)]
         with savepoint(self._db):
             key = changes.write(self._db, change)

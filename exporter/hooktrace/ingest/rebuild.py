@@ -25,7 +25,7 @@ from hooktrace.tracing import totals
 from hooktrace.tracing.costs import set_cost
 from hooktrace.tracing.observations import Project
 from hooktrace.tracing.spans import Span
-from hooktrace.tracing.state import NEVER, Session
+from hooktrace.tracing.state import Session
 from hooktrace.tracing.usage import Usage
 
 # Sessions are handed out and committed in batches of about this many calls.
@@ -160,7 +160,7 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
     # Where no hook and no backend has had a say, a new reading that lacks nothing can stand for the old one.
     is_read_anew = (
         bool(reading.spans)
-        and not (session.is_open or _was_traced_live(session) or replacing.has_deliveries(db, saved.key))
+        and not (session.is_open or session.is_live or replacing.has_deliveries(db, saved.key))
         and merging.covers(reading.spans, stored)
     )
     if is_read_anew:
@@ -191,12 +191,8 @@ def _prepare(db: Database, policy: Policy, reprice: Reprice, job: Job) -> Replac
     return Replacement(saved.key, change, list({*before, *(span.id for span in spans)} - damaged), is_read_anew)
 
 
-def _was_traced_live(session: Session) -> bool:
-    return session.live_since != NEVER
-
-
 def _merge(session: Session, stored: list[Span], reading: Reading, is_restoring: bool) -> list[Span]:
-    merge = merging.Merge(stored, reading.spans, {span.id for span in stored if span.end >= session.live_since})
+    merge = merging.Merge(stored, reading.spans, {span.id for span in stored if session.was_live(span)})
     # An open session has spans that are still to come from its state.
     if reading.spans and stored and not session.is_open:
         # A fork's file begins with its parent's rows, which nothing claims once the parent is deleted.

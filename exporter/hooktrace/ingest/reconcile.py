@@ -30,7 +30,8 @@ class Reconciler:
             for attached in session.clients:
                 if cause := self._cause(attached, session, now):
                     since = earlier.get(session.id, {}).get(attached.client, (now, cause))
-                    self._gone.setdefault(session.id, {})[attached.client] = since
+                    # The clock may have been set back.
+                    self._gone.setdefault(session.id, {})[attached.client] = (min(since[0], now), since[1])
 
     def _notice_sleep(self, now: int) -> None:
         # The monotonic clock stops while the machine sleeps.
@@ -66,5 +67,5 @@ class Reconciler:
 
 
 def _is_abandoned(session: Session) -> bool:
-    """Rows opened it, and no hook names a client to watch."""
+    """Only transcript rows opened this session, so there is no process to check."""
     return bool(session.open_process) and not session.clients and session.due == NEVER

@@ -83,7 +83,8 @@ def read(folder: Path, entry: Entry, rescued: bytes | None = None) -> tuple[Hook
     payload = decode(PAYLOAD, body)
     if not payload:
         return None
-    return Hook(entry.at, payload, client, fields[2][:64].decode(errors="replace"), _tags(fields[3])), crc32(body)
+    traceparent = fields[2][:64].decode(errors="replace")
+    return Hook(entry.at, payload, client, traceparent, _tags(fields[3]), entry.shell), crc32(body)
 
 
 def by_session(folder: Path) -> dict[str, list[Entry]]:

@@ -1,17 +1,15 @@
-"""One session on its way into the store: its hooks and transcript files, merged by time and folded."""
+"""One session on its way into the store: its hooks and transcript files, merged and folded."""
 
-import heapq
-import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from operator import itemgetter
+from collections.abc import Callable
 
 from msgspec import msgpack
 
 from hooktrace.claude import pending_calls, rewrites, transcript_files
 from hooktrace.claude.rows import Row
-from hooktrace.claude.transcript_files import Cursor, Item
+from hooktrace.claude.transcript_files import Cursor
 from hooktrace.faults import Fault
+from hooktrace.ingest import alignment, row_order
 from hooktrace.ingest.copies import Copies
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.purged import without_purged
@@ -28,8 +26,10 @@ from hooktrace.tracing.tools import UNKNOWN_TOOL
 
 # After this many spans the work so far is written, which bounds memory on a transcript of any size.
 SPANS_PER_CHANGE = 5000
-# A time further ahead than this is a wrong clock's, and is not waited for.
-FUTURE = 10 * SECOND
+# A row that is dated further ahead than this is not waited for.
+FUTURE = SECOND
+# Rows and deadlines wait no longer than this for hooks whose clock is ahead.
+LONGEST_DELAY = 10 * SECOND
 
 Sifter = Callable[[list[seen.Observation], Row, Cursor], list[seen.Observation]]
 
@@ -52,6 +52,7 @@ class Tracker:
         self._saved_cursors = changes.load_cursors(db, saved.key)
         self._cursors: dict[str, Cursor] = {}
         self._nameless = [call for call in self.session.tools.values() if call.name in (UNKNOWN_TOOL, "Skill")]
+        self._last = self._lead = 0
         self._checked: dict[str, rewrites.Version] = {}
 
     def cursor(self, agent: str) -> Cursor:
@@ -89,12 +90,12 @@ class Tracker:
     def _fail_row(self, error: Exception, cursor: Cursor) -> None:
         raise error
 
-    def advance(self, horizon: int = NEVER) -> bool:
-        """Fold what happened up to `horizon`. False means that there is more, once this change is written."""
+    def advance(self, horizon: int = NEVER, now: int = NEVER) -> bool:
+        """Folds all hooks, and rows up to `horizon`. False means that there is more, once this change is written."""
         unread = [agent for agent in self.files if not self.session.excluded and self.unread_bytes(agent)]
         offsets = {agent: self.cursor(agent).offset for agent in unread}
         self._recall_names(offsets)
-        is_done = self._fold_until(horizon, unread)
+        is_done = self._fold_until(horizon, now + self._lead + FUTURE, unread)
         for agent, offset in offsets.items():
             if (cursor := self.cursor(agent)).offset != offset:
                 cursor.checksum = rewrites.checksum(self.files[agent], cursor.offset)
@@ -108,7 +109,7 @@ class Tracker:
             if found and call.id in self.session.tools:
                 self.fold.unconfirmed_calls.setdefault(call.id, found)
 
-    def _fold_until(self, horizon: int, agents: list[str]) -> bool:
+    def _fold_until(self, horizon: int, far: int, agents: list[str]) -> bool:
         spans, sift, apply_one = self.fold.spans, self._sifter(), self.apply
         privacy, longest = self._policy.privacy, self._policy.longest_line
         streams = [
@@ -116,11 +117,11 @@ class Tracker:
         ]
         if self._purged_until:
             streams = [without_purged(stream, self._purged_until) for stream in streams]
-        if self.hooks:
-            streams.insert(0, self._hook_items())
-        far = time.time_ns() + FUTURE
-        for at, observations, cursor, offset, row, lost in heapq.merge(*streams, key=itemgetter(0)):
-            if horizon < at < far:
+        items, hooks = row_order.merge(streams, self.session.last), self.hooks
+        if hooks:
+            items = alignment.merge(self.session, hooks, items, far)
+        for at, observations, cursor, offset, row, lost in items:
+            if horizon < at < far and not hooks and not (observations and observations[0].hook):
                 break
             if cursor:
                 if len(spans) >= SPANS_PER_CHANGE:
@@ -130,15 +131,9 @@ class Tracker:
                     self._lose(lost, cursor)
                 if row and observations:
                     observations = sift(observations, row, cursor)
-            elif observations and observations[0].hook:
-                self.hooks.popleft()
-                if isinstance(observations[0], seen.Started):
-                    self._part_with_dead_clients(observations[0])
+            elif observations and isinstance(observations[0], seen.Started):
+                self._part_with_dead_clients(observations[0])
             for observation in observations:
-                apply_one(observation)
-        # Hooks dated ahead, after the clock was set back, have left the spool and cannot wait for their time.
-        while self.hooks:
-            for observation in self.hooks.popleft():
                 apply_one(observation)
         return True
 
@@ -148,8 +143,14 @@ class Tracker:
         elif not (cursor.copying and cursor.at <= cursor.read_until):
             self.drops[cause] += 1
 
-    def _hook_items(self) -> Iterator[Item]:
-        return iter([(observations[0].at, observations, None, 0, None, "") for observations in self.hooks])
+    def horizon(self, horizon: int, now: int) -> int:
+        """The daemon's horizon by the session's clock, so that rows and deadlines do not wait for a wrong one."""
+        last = self.session.last
+        if now != NEVER and (last != self._last or last > now + self._lead):
+            self._last, self._lead = last, max(0, last - now)
+        lead = self._lead if last == self._last else 0
+        # Rows that are dated before their hooks are not as old as they look.
+        return horizon + (lead or -min(LONGEST_DELAY, max(0, self.session.skew)))
 
     def _part_with_dead_clients(self, started: seen.Started) -> None:
         """A client may have been killed and its session resumed before anyone looked."""

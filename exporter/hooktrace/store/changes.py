@@ -10,7 +10,7 @@ from hooktrace.store.database import LISTED, Database, listed
 from hooktrace.tracing.observations import Project
 from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import Span
-from hooktrace.tracing.state import NEVER, Session
+from hooktrace.tracing.state import Session
 
 _UPDATE = f"""
     UPDATE sessions SET revision = revision + 1, watched = ?, activity = ?, branch = ?, model = ?,
@@ -86,7 +86,7 @@ def prepare(saved: Saved, spans: list[Span], cursors: list[tuple[str, bytes]], c
     ends = [span.outcome for span in spans if span.kind in ("session", "resume")]
     starts = [span.start for span in spans] + ([session.process.start] if session.process else [])
     summary = (
-        session.is_open and session.live_since != NEVER,
+        session.is_open and session.is_live,
         _encode(doing) if doing else None,
         session.origin.branch,
         session.model,

@@ -25,7 +25,7 @@ def started(fold: Fold, seen: AgentStarted) -> None:
     if seen.type and not (run.type and _type_of(session, seen) == TEAMMATE):
         _name(fold, run, _type_of(session, seen))
     if seen.hook and not run.in_hook and not run.is_finished:
-        run.in_hook = True
+        run.in_hook, run.client = True, session.hook_client
         call = session.conversation(run.agent).call
         run.start = min(seen.at, call.start) if call else run.start if run.model_calls else seen.at
 
@@ -116,6 +116,7 @@ def finish(fold: Fold, run: Run, at: int, if_cut_short: Outcome) -> None:
         phase="finished",
         agent=run.agent,
         type=run.type,
+        in_hook=run.in_hook,
     )
     if len(session.past_agents) > MAX_PAST_AGENTS:
         del session.past_agents[next(iter(session.past_agents))]

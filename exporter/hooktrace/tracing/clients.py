@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import processes, sessions
-from hooktrace.tracing.observations import ClientGone, Ended, Heard, Started, TranscriptEnded
-from hooktrace.tracing.spans import SECOND, Event
-from hooktrace.tracing.state import NEVER, Fold
+from hooktrace.tracing import clock, phases, processes, runs, sessions, threads
+from hooktrace.tracing.observations import Client, ClientGone, Ended, Heard, Started, TranscriptEnded
+from hooktrace.tracing.spans import SECOND, Event, Outcome
+from hooktrace.tracing.state import NEVER, Fold, Session
 
 # SessionEnd hooks share 1.5 s, and the client writes its totals after them.
 EXIT_GRACE = 2 * SECOND
@@ -15,8 +15,9 @@ EXIT_GRACE = 2 * SECOND
 def heard(fold: Fold, seen: Heard) -> None:
     session = fold.session
     session.hook_client, session.traceparent = seen.client, seen.traceparent
-    if session.live_since == NEVER:
-        session.live_since = seen.at
+    clock.check_hook(session, seen.at)
+    if not session.is_live:
+        _go_live(session, seen.at)
     if not session.origin.project:
         session.set_project(seen.project)
     if seen.tags != session.origin.tags:
@@ -29,12 +30,28 @@ def heard(fold: Fold, seen: Heard) -> None:
         processes.attach_hook_client(session, seen.at)
 
 
+def _go_live(session: Session, at: int) -> None:
+    """What the transcript has ended so far is history, even where its span is still to be emitted."""
+    session.live_since = at
+    for view in threads.views(session):
+        for run in filter(None, (view.open_turn, *view.agents.values())):
+            run.is_history = not runs.has_work_open(view, run)
+        for conversation in view.conversations.values():
+            if conversation.call:
+                conversation.call.is_history = True
+
+
 def started(fold: Fold, seen: Started) -> None:
     session = fold.session
+    clock.check_hook(session, seen.at)
     process = session.open_process
     is_alone = all(attached.client == seen.client for attached in session.clients)
-    if process and seen.source == "resume" and is_alone and seen.at > process.start:
-        if session.live_since == NEVER:
+    turn = session.open_turn
+    if process and turn and session.is_live and not turn.in_hook and turn.is_untouched:
+        # This client's first prompt was read before this hook, and must not be closed with the last client's work.
+        process.end, process.due = 0, NEVER
+    elif process and seen.source == "resume" and is_alone and (seen.at > process.start or process.end):
+        if not session.is_live:
             sessions.transcript_ended(fold, TranscriptEnded(seen.at, "", False))
         else:
             sessions.close(fold, "interrupted", "ok")
@@ -58,6 +75,16 @@ def ended(fold: Fold, seen: Ended) -> None:
         # Two terminals can have one session open.
         if not session.clients:
             process.due = session.remind(seen.at + EXIT_GRACE)
+    if session.clients:
+        _end_work_of(session, seen.client, seen.at, "interrupted")
+
+
+def _end_work_of(session: Session, client: Client, at: int, outcome: Outcome) -> None:
+    """For a client that leaves a session which it has shared."""
+    for view in threads.views(session):
+        for run in (view.turn, *view.agents.values()):
+            if run and run.is_working and run.client == client:
+                phases.propose_end(session, run, max(at, run.last), outcome, by_hook=False, certain=True)
 
 
 def gone(fold: Fold, seen: ClientGone) -> None:
@@ -66,6 +93,8 @@ def gone(fold: Fold, seen: ClientGone) -> None:
         return
     session.clients = [attached for attached in session.clients if attached.client != seen.client]
     process = session.open_process
+    if session.clients or (process and process.end):
+        _end_work_of(session, seen.client, 0, "orphaned")
     if session.clients:
         return
     if not process or process.end + EXIT_GRACE >= session.last:

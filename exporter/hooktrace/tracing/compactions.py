@@ -95,4 +95,4 @@ def finish(fold: Fold, compaction: Compaction) -> None:
         open_span = turn
     if open_span:
         fold.note(open_span, Event("compaction", compaction.end, attributes), essential=True)
-    fold.count(compaction.end, Count(COMPACTIONS.name, (compaction.trigger,)))
+    fold.count(Count(COMPACTIONS.name, (compaction.trigger,)))

@@ -13,6 +13,7 @@ from typing import Any
 from hooktrace.tracing import (
     agents,
     clients,
+    clock,
     compactions,
     failures,
     helpers,
@@ -21,6 +22,7 @@ from hooktrace.tracing import (
     retries,
     sessions,
     stops,
+    threads,
     tools,
     turns,
     waits,
@@ -63,6 +65,7 @@ CIRCUMSTANCES: dict[type, Handler] = {
     seen.Copied: turns.copied,
     seen.CommandRan: turns.command_ran,
     seen.Reported: remainders.reported,
+    seen.ToolAbandoned: tools.abandoned,
     seen.AgentLinked: agents.linked,
     seen.Excluded: sessions.excluded,
     seen.ClientGone: clients.gone,
@@ -70,20 +73,52 @@ CIRCUMSTANCES: dict[type, Handler] = {
     seen.TimePassed: lambda fold, _: None,
     seen.Flushed: lambda fold, _: _pass_time(fold, NEVER - 1),
 }
+AFTER_AN_EXIT = (
+    seen.Started,
+    seen.Prompted,
+    seen.CommandTyped,
+    seen.TimePassed,
+    seen.Flushed,
+    seen.ClientGone,
+    seen.TranscriptEnded,
+)
 
 
 def apply(fold: Fold, observation: seen.Observation) -> None:
-    session, at = fold.session, observation.at
+    session = fold.session
     if session.excluded:
         return
+    if session.set_back:
+        observation = clock.on_new_clock(session, observation)
+    at = observation.at
     if at >= session.due:
-        _pass_time(fold, at)
+        _pass_time_until(fold, observation)
+    if session.threads:
+        threads.route(session, observation)
     if handler := ACTIVITY.get(type(observation)):
+        if not (observation.hook or observation.agent):
+            if at < session.row_at:
+                clock.check_early_row(session, observation)
+            else:
+                session.row_at = at
         handler(fold, observation)
         if at > session.last:
             session.last = at
     else:
         CIRCUMSTANCES[type(observation)](fold, observation)
+
+
+def _pass_time_until(fold: Fold, observation: seen.Observation) -> None:
+    process = fold.session.open_process
+    is_another_client = type(observation) is seen.Heard and observation.client != fold.session.hook_client
+    if not process or is_another_client or type(observation) in AFTER_AN_EXIT:
+        _pass_time(fold, observation.at)
+        return
+    # Whatever their dates, the hooks and rows before a new start or prompt are the last of the client that exited.
+    due, process.due = process.due, NEVER
+    _pass_time(fold, observation.at)
+    is_last_row = due <= observation.at and type(observation) in ACTIVITY
+    process.due = fold.session.remind(observation.at + clients.EXIT_GRACE if is_last_row else due)
 
 
 def _pass_time(fold: Fold, now: int) -> None:
@@ -101,19 +136,20 @@ def _expire(fold: Fold, now: int) -> None:
             session.remind(due)
         return due <= now
 
-    for call in list(session.tools.values()):
-        if is_due(call.due):
-            tools.finish(fold, call)
-    for conversation in session.conversations.values():
-        if conversation.call and is_due(conversation.call.due):
-            models.finish_call(fold, conversation)
-    for compaction in session.compactions[:]:
-        if is_due(compaction.due):
-            compactions.finish(fold, compaction)
-    for run in list(session.agents.values()):
-        if is_due(run.due):
-            agents.expire(fold, run)
-    if (turn := session.open_turn) and is_due(turn.due):
-        turns.close(fold, turn)
+    for _ in threads.each(session):
+        for call in list(session.tools.values()):
+            if is_due(call.due):
+                tools.finish(fold, call)
+        for conversation in session.conversations.values():
+            if conversation.call and is_due(conversation.call.due):
+                models.finish_call(fold, conversation)
+        for compaction in session.compactions[:]:
+            if is_due(compaction.due):
+                compactions.finish(fold, compaction)
+        for run in list(session.agents.values()):
+            if is_due(run.due):
+                agents.expire(fold, run)
+        if (turn := session.open_turn) and is_due(turn.due):
+            turns.close(fold, turn)
     if (process := session.open_process) and is_due(process.due):
         sessions.close(fold, "interrupted", "ok")

@@ -3,7 +3,7 @@
 from math import inf
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import phases, retries, runs
+from hooktrace.tracing import phases, retries, runs, threads
 from hooktrace.tracing.costs import bedrock_endpoint, set_cost
 from hooktrace.tracing.observations import AGAIN, Requested, Responded
 from hooktrace.tracing.spans import Attributes, Span
@@ -85,16 +85,16 @@ def finish_call(fold: Fold, conversation: Conversation) -> None:
     own, *advice = _spans(fold, call, terms)
     if 0 < session.rate_limited_at <= call.start:
         session.rate_limited_at, session.limit, own.attributes[attr.AFTER_RATE_LIMIT] = 0, None, True
-    emit(fold, own, response.agent)
+    emit(fold, own, response.agent, call.is_history)
     _account(session, response.requested or response.model, own).terms = terms
     for span in advice:
-        emit(fold, span, response.agent)
+        emit(fold, span, response.agent, call.is_history)
         _account(session, span.subject, span)
 
 
 def price_open_calls(fold: Fold) -> None:
     """Call before the state is saved."""
-    for conversation in fold.session.conversations.values():
+    for conversation in [one for view in threads.views(fold.session) for one in view.conversations.values()]:
         if call := conversation.call:
             spans = _spans(fold, call, _terms(fold.session, call.response))
             call.costs = {span.id: fold.rules.price(span) for span in spans}
@@ -177,9 +177,9 @@ def new_span(session: Session, call: ModelCall, key: str, model: str, usage: Usa
     )
 
 
-def emit(fold: Fold, span: Span, agent: str) -> None:
+def emit(fold: Fold, span: Span, agent: str, is_history: bool = False) -> None:
     """Prices the span, and adds it to the totals of those above it."""
     set_cost(span, fold.rules.price(span))
     for open_span in fold.open_ancestors(agent, span.parent):
         open_span.add_model_span(span)
-    fold.emit(span, agent)
+    fold.emit(span, agent, is_history)

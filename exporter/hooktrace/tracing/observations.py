@@ -55,6 +55,8 @@ class Heard(Observation):
     tags: tuple[tuple[str, str], ...] = ()
     model: str = ""
     context_window: int = 0
+    shell: int = 0
+    """The pid of the hook's shell."""
 
 
 class Started(Heard):
@@ -225,6 +227,12 @@ class ToolEnded(Observation):
     facts: Attributes | None = None
     output: str = ""
     """Text. The fold looks in it for a commit or a pull request, and must keep nothing else of it."""
+
+
+class ToolAbandoned(Observation):
+    """A client that resumed the session found this call without a result."""
+
+    id: str
 
 
 class BatchEnded(Observation):

@@ -8,7 +8,7 @@ Two rules:
 
 from typing import Literal
 
-from hooktrace.tracing.spans import SECOND, Outcome
+from hooktrace.tracing.spans import HOUR, SECOND, Outcome
 from hooktrace.tracing.state import GRACE, NEVER, Run, RunPhase, Session
 
 Trigger = Literal[
@@ -47,6 +47,8 @@ QUIET_WITHOUT_TRANSCRIPT = 5 * SECOND
 
 def move(run: Run, trigger: Trigger) -> None:
     run.phase = TRANSITIONS[run.phase].get(trigger, run.phase)
+    if run.is_history and trigger != "end_row":
+        run.is_history = False
 
 
 def propose_end(session: Session, run: Run, at: int, outcome: Outcome, *, by_hook: bool, certain: bool) -> None:
@@ -59,6 +61,13 @@ def propose_end(session: Session, run: Run, at: int, outcome: Outcome, *, by_hoo
     run.outcome = outcome
     due = at + (GRACE if certain else QUIET if session.has_transcript else QUIET_WITHOUT_TRANSCRIPT)
     set_deadline(session, run, due if by_hook else min(run.due, due))
+
+
+def presume_end(session: Session, run: Run, outcome: Outcome) -> None:
+    """For a run in history whose client seems to have died. If it was only slow, its next row takes the end back."""
+    if run.is_working:
+        propose_end(session, run, run.last, outcome, by_hook=False, certain=False)
+        set_deadline(session, run, run.last + HOUR)
 
 
 def set_deadline(session: Session, run: Run, due: int) -> None:

@@ -4,17 +4,20 @@ from copy import deepcopy
 
 from msgspec.structs import replace
 
-from hooktrace.tracing import dialogs, loops, sessions
+from hooktrace.tracing import dialogs, loops, sessions, threads
 from hooktrace.tracing.spans import Activity, Span
 from hooktrace.tracing.state import Fold, Rules, Session, ToolCall
 from hooktrace.tracing.waits import QUESTION_TOOLS
+
+# With two clients at work, the more urgent of their activities stands for the session.
+URGENCY = ("waiting", "retrying", "tool", "model", "blocked", "idle")
 
 
 def activity(session: Session) -> Activity | None:
     """None once no client has the session open."""
     if not session.clients:
         return None
-    doing = _doing(session)
+    doing = min(map(_doing, threads.views(session)), key=lambda one: URGENCY.index(one.state))
     return replace(doing, loop=loop) if (loop := loops.current(session)) else doing
 
 
@@ -69,7 +72,12 @@ def _at_rest(session: Session) -> Activity:
 
 def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
     """The spans that closing the session now would add, each with whether it is still running."""
-    calls = [conversation.call for conversation in session.conversations.values() if conversation.call]
+    calls = [
+        conversation.call
+        for view in threads.views(session)
+        for conversation in view.conversations.values()
+        if conversation.call
+    ]
     costs = {span_id: cost for call in calls for span_id, cost in call.costs.items()}
     # The client's totals cannot be priced here. Their span is stored within seconds.
     fold = Fold(replace(deepcopy(session), reported={}), Rules(price=lambda span: costs.get(span.id)))

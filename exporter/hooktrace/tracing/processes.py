@@ -33,10 +33,11 @@ def ensure_open(fold: Fold, at: int) -> Process:
     if not session.process:
         process = _open_root(fold, start, "")
     elif _trace_is_full(fold, start):
-        process = _open_root(fold, start, f"resume/{start}")
+        process = _open_root(fold, start, session.new_key(f"resume/{start}", start))
     else:
         trace, root = session.root
-        process = Process(trace=trace, id=session.span_id(f"resume/{start}"), parent=root, start=start)
+        key = session.new_key(f"resume/{start}", start)
+        process = Process(trace=trace, id=session.span_id(key), parent=root, start=start)
     process.resumed = resumed and session.process is not None
     if caller := TRACEPARENT.match(session.traceparent):
         _join_caller(fold, process, caller[1], int(caller[2], 16))
@@ -72,7 +73,7 @@ def _trace_is_full(fold: Fold, at: int) -> bool:
 def parent_for_turn(fold: Fold, at: int, turn_key: str, previous_activity: int) -> Process:
     session = fold.session
     process = ensure_open(fold, at)
-    if _trace_is_full(fold, at) and not (session.agents or session.tools or process.end):
+    if _trace_is_full(fold, at) and not (session.agents or session.tools or session.threads or process.end):
         process.attributes[attr.CONTINUES] = True
         finish(fold, process, min(at, previous_activity), "ok")
         resumed = process.resumed

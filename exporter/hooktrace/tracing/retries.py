@@ -35,7 +35,7 @@ def retried(fold: Fold, seen: Retried) -> None:
         phases.move(run, "input")
         conversation.retry_at, conversation.retry_until = conversation.retry_at or seen.at, seen.at + seen.delay
     conversation.has_error_row = True
-    _count(fold, conversation, seen.at, str(seen.status or "none"))
+    _count(fold, conversation, str(seen.status or "none"))
 
 
 def repeated(fold: Fold, seen: Requested, conversation: Conversation) -> None:
@@ -55,7 +55,7 @@ def repeated(fold: Fold, seen: Requested, conversation: Conversation) -> None:
     run.last = max(run.last, seen.at)
     if not (conversation.call and conversation.call.response.ref == seen.ref):
         conversation.retry_at, conversation.retry_until = conversation.retry_at or began, seen.at
-    _count(fold, conversation, seen.at, "unknown")
+    _count(fold, conversation, "unknown")
 
 
 def reveal(run: Run, status: int, conversation: Conversation) -> None:
@@ -73,6 +73,6 @@ def _give_status(run: Run, status: int, attempt: int, conversation: Conversation
             run.events[index] = replace(event, attributes={attr.HTTP_STATUS: status} | facts)
 
 
-def _count(fold: Fold, conversation: Conversation, at: int, status: str) -> None:
+def _count(fold: Fold, conversation: Conversation, status: str) -> None:
     # Counted now, not with the turn, because retries are the early warning.
-    fold.count(at, Count(RETRIES.name, (conversation.model or fold.session.model or "unknown", status)))
+    fold.count(Count(RETRIES.name, (conversation.model or fold.session.model or "unknown", status)))

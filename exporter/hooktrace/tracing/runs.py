@@ -1,8 +1,10 @@
 """What turns and subagents share: finding the one that an observation belongs to, opening it, and its span."""
 
+from msgspec.structs import replace
+
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, processes
-from hooktrace.tracing.observations import Observation
+from hooktrace.tracing.observations import Observation, Prompted
 from hooktrace.tracing.spans import SECOND, Attributes, Event, Outcome, Span
 from hooktrace.tracing.state import Fold, Run, Session
 
@@ -16,8 +18,17 @@ def past_run(session: Session, seen: Observation) -> Run | None:
     """The finished run to which a late observation belongs."""
     if seen.agent:
         run = None if seen.agent in session.agents else session.past_agents.get(seen.agent)
+        # Where hooks report, one of them announces a subagent that is woken. Until then its rows are late ones.
+        if run and run.in_hook and session.clients and not seen.hook and type(seen) is not Prompted:
+            return run
     else:
-        run = session.previous_turn if session.open_turn else session.turn
+        turn = session.open_turn
+        run = session.previous_turn if turn else session.turn
+        if session.rows_are_behind and not seen.hook:
+            return run
+        # Hooks come in their true order, so those after a turn's first are that turn's.
+        if turn and turn.in_hook and seen.hook:
+            return None
     return run if run and not is_after_end(run, seen) else None
 
 
@@ -66,8 +77,8 @@ def note_failure(fold: Fold, run: Run, essential: bool = False) -> None:
 
 def _open_unprompted_turn(fold: Fold, at: int) -> Run:
     command = fold.session.command
-    if command and 0 <= at - command[0] < COMMAND_ANSWERED_WITHIN:
-        return open_turn(fold, command[0], command[1])
+    if command and 0 <= at - command.at < COMMAND_ANSWERED_WITHIN:
+        return open_turn(fold, command.at, command.prompt_id)
     return open_turn(fold, at, "")
 
 
@@ -79,18 +90,18 @@ def _is_same_prompt(typed_at: int, typed_id: str, at: int, prompt_id: str) -> bo
 def open_turn(fold: Fold, at: int, prompt_id: str) -> Run:
     session = fold.session
     previous = session.turn
-    key = f"turn/{prompt_id}"
-    while key == "turn/" or key in session.finished:
-        key = f"{key}/{at}"
+    key = session.new_key(f"turn/{prompt_id}" if prompt_id else f"turn//{at}", at)
     if not session.agents:
         session.forget_all_but(REMEMBERED_BETWEEN_TURNS)
-    session.remember(key)
+    if previous and previous.end >= at:
+        # Or what follows the prompt would pass for late news of that turn.
+        previous = replace(previous, end=at - 1)
     process = processes.parent_for_turn(fold, at, key, previous.end if previous else 0)
     process.turns += 1
     turn = Run(trace=process.trace, id=session.span_id(key), parent=process.id, start=at, last=at, prompt_id=prompt_id)
     command, fold.unconfirmed_command = session.command, None
-    if command and command[2] and _is_same_prompt(command[0], command[1], at, prompt_id):
-        turn.attributes[attr.SKILL] = command[2]
+    if command and command.name and _is_same_prompt(command.at, command.prompt_id, at, prompt_id):
+        turn.attributes[attr.SKILL] = command.name
     session.turn, session.previous_turn, session.command = turn, previous, None
     return turn
 
@@ -100,12 +111,9 @@ def open_agent(fold: Fold, seen: Observation) -> Run:
     session = fold.session
     process = processes.ensure_open(fold, seen.at)
     parent = session.turn if session.turn and session.turn.trace == process.trace else process
-    key = f"agent/{seen.agent}"
     # A message can wake a finished subagent, which is then a new span.
     earlier = session.past_agents.get(seen.agent)
-    if earlier or key in session.finished:
-        key = f"{key}/{seen.at}"
-    session.remember(key)
+    key = session.new_key(f"agent/{seen.agent}/{seen.at}" if earlier else f"agent/{seen.agent}", seen.at)
     run = Run(trace=process.trace, id=session.span_id(key), parent=parent.id, start=seen.at, last=seen.at)
     run.agent, link = seen.agent, session.links.get(seen.agent)
     run.type = link.type if link else earlier.type if earlier else ""
@@ -116,7 +124,7 @@ def open_agent(fold: Fold, seen: Observation) -> Run:
 def cut_off(session: Session, run: Run, at: int, outcome: Outcome) -> None:
     """Ends a run that has not ended by itself."""
     # Many transcripts have no row for the end of a turn, so there a run with nothing open has ended well.
-    if has_work_open(session, run) or at >= session.live_since:
+    if has_work_open(session, run) or (session.is_live and not run.is_history):
         phases.fix_end(run, max(at, run.last), outcome)
     else:
         phases.fix_end(run, run.last, "ok")
@@ -145,7 +153,8 @@ def emit(fold: Fold, run: Run, parent: int, own_attributes: Attributes) -> None:
             content=run.content,
             usage=run.usage,
             cost=run.cost,
-        )
+        ),
+        is_history=run.is_history,
     )
     del fold.session.conversations[run.agent]
     phases.finish(run)

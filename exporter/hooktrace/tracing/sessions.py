@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from hooktrace.tracing import agents, compactions, models, processes, remainders, runs, tools, turns
+from hooktrace.tracing import agents, compactions, models, processes, remainders, runs, threads, tools, turns
 from hooktrace.tracing.observations import Excluded, Located, ModeSet, Noted, TranscriptEnded
 from hooktrace.tracing.spans import SECOND, Event, Outcome
 from hooktrace.tracing.state import NEVER, Fold
 
-REMEMBERED_WHEN_CLOSED = 32
+REMEMBERED_WHEN_CLOSED = 48
 
 
 def located(fold: Fold, seen: Located) -> None:
@@ -36,7 +36,9 @@ def transcript_ended(fold: Fold, seen: TranscriptEnded) -> None:
     session = fold.session
     exited = session.exited_at + 5 * SECOND >= session.last
     has_work_open = any(
-        run and runs.has_work_open(session, run) for run in (session.open_turn, *session.agents.values())
+        run and runs.has_work_open(view, run)
+        for view in threads.views(session)
+        for run in (view.open_turn, *view.agents.values())
     )
     if has_work_open and not exited:
         close(fold, "orphaned", "orphaned")
@@ -54,6 +56,20 @@ def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
     session = fold.session
     process = session.open_process
     end = max(session.last, process.end) if process else session.last
+    for _ in threads.each(session):
+        _close_thread(fold, end, open_work)
+    compactions.finish_ended(fold)
+    if process:
+        remainders.emit(fold, process, end)
+        processes.finish(fold, process, end, outcome)
+    session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
+    session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None
+    session.rows_are_behind = False
+    session.forget_all_but(REMEMBERED_WHEN_CLOSED)
+
+
+def _close_thread(fold: Fold, end: int, open_work: Outcome) -> None:
+    session = fold.session
     for run in list(session.agents.values()):
         agents.finish(fold, run, end, open_work)
     if turn := session.open_turn:
@@ -62,10 +78,3 @@ def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
         tools.finish_all(fold, agent, end, open_work)
     for conversation in session.conversations.values():
         models.finish_call(fold, conversation)
-    compactions.finish_ended(fold)
-    if process:
-        remainders.emit(fold, process, end)
-        processes.finish(fold, process, end, outcome)
-    session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
-    session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None
-    session.forget_all_but(REMEMBERED_WHEN_CLOSED)

@@ -2,7 +2,7 @@
 
 import re
 from hashlib import blake2b
-from typing import Literal
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ SECOND = 1_000_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 
+Instant = Annotated[int, "instant"]
+"""In the fold's state, a time that moves when the clock is set back."""
 Kind = Literal["session", "resume", "turn", "model", "tool", "wait", "agent"]
 Outcome = Literal["ok", "error", "denied", "interrupted", "orphaned"]
 Attributes = dict[str, str | bool | int | float]
@@ -22,7 +24,7 @@ Content = dict[str, str]
 
 class Event(Struct, array_like=True, gc=False):
     name: str
-    at: int
+    at: Instant
     attributes: Attributes = {}
     content: Content | None = None
 
@@ -60,6 +62,8 @@ class Span(Struct, array_like=True, gc=False):
     """A model call's own; on turns, agents and sessions the total below them."""
     cost: float | None = None
     links: list[tuple[str, int]] | None = None
+    is_live: bool = False
+    """It ended while hooks reported on its session. Only such spans are counted in metrics and sent unasked."""
 
     @property
     def seconds(self) -> float:

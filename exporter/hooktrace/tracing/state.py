@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
 from hooktrace.tracing.observations import Client, Command, CommandTyped, Limit, Project, Responded, ToolStarted
-from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Origin, Outcome, Span, stable_id
+from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Instant, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
 from hooktrace.tracing.usage import Cost, Usage
 
@@ -32,9 +32,9 @@ class OpenSpan(Struct, kw_only=True, omit_defaults=True):
     trace: str
     id: int
     parent: int
-    start: int
-    end: int = 0
-    due: int = NEVER
+    start: Instant
+    end: Instant = 0
+    due: Instant = NEVER
     attributes: Attributes = {}
     events: list[Event] = []
     usage: Usage = field(default_factory=Usage)
@@ -89,7 +89,7 @@ class Process(OpenSpan, kw_only=True):
 
 
 class Failure(Struct):
-    at: int
+    at: Instant
     reason: str
     status: int
     in_hook: bool
@@ -110,8 +110,8 @@ class Streak(Struct):
     """The failures in a row of one call."""
 
     tool: str
-    since: int
-    counted_until: int
+    since: Instant
+    counted_until: Instant
     """The time before this is already on a span of the loop."""
     failures: int = 0
     family: str = ""
@@ -124,7 +124,7 @@ class Run(OpenSpan, kw_only=True):
     agent: str = ""
     type: str = ""
     phase: RunPhase = "awaiting_model"
-    last: int = 0
+    last: Instant = 0
     outcome: Outcome = "ok"
     in_hook: bool = False
     in_transcript: bool = False
@@ -135,12 +135,20 @@ class Run(OpenSpan, kw_only=True):
     prompt_id: str = ""
     timeline: Timeline = field(default_factory=Timeline)
     streaks: dict[str, Streak] = {}
+    client: Client | None = None
+    is_history: bool = False
+    """It was over before the session's first hook."""
     held: list[Span] = []
     """Finished children, not yet emitted because they carry the subagent's type and that is still unknown."""
 
     @property
     def is_working(self) -> bool:
         return self.phase in ("awaiting_model", "answered")
+
+    @property
+    def is_untouched(self) -> bool:
+        """Nothing has happened since its prompt."""
+        return self.phase == "awaiting_model" and self.last == self.start
 
     @property
     def is_finished(self) -> bool:
@@ -161,10 +169,10 @@ class AgentLink(Struct):
 
 class Wait(Struct):
     reason: str
-    start: int
-    end: int = 0
+    start: Instant
+    end: Instant = 0
     has_dialog: bool = False
-    answered_at: int = 0
+    answered_at: Instant = 0
     """Both are by the client's own word. See dialogs.py."""
 
 
@@ -176,19 +184,19 @@ class ToolCall(Struct, omit_defaults=True):
     agent_type: str
     trace: str
     parent: int
-    start: int
+    start: Instant
     in_hook: bool
     fingerprint: int = 0
     server: str = ""
     skill: str = ""
-    end: int = 0
-    due: int = NEVER
+    end: Instant = 0
+    due: Instant = NEVER
     outcome: Outcome = "ok"
     certainty: int = 0
     error_type: str = ""
     execution_ms: float | None = None
     waits: list[Wait] = []
-    approved_at: int = 0
+    approved_at: Instant = 0
     by_person: bool | None = None
     checksum: int = 0
     command: Command | None = None
@@ -207,24 +215,26 @@ class ModelCall(Struct):
     trace: str
     parent: int
     agent_type: str
-    start: int
-    end: int
-    due: int = NEVER
+    start: Instant
+    end: Instant
+    due: Instant = NEVER
     costs: dict[int, Cost | None] = {}
     """Of its spans as they stood at the last save, by id. Commands that show an open session have no prices."""
+    is_history: bool = False
+    """It was answered before the session's first hook."""
 
 
 class Conversation(Struct, omit_defaults=True):
     """The requests of one transcript file, which follow one another."""
 
     call: ModelCall | None = None
-    ready_at: int = 0
+    ready_at: Instant = 0
     request_ref: str = ""
-    request_at: int = 0
-    retry_at: int = 0
-    retry_until: int = 0
+    request_at: Instant = 0
+    retry_at: Instant = 0
+    retry_until: Instant = 0
     model: str = ""
-    first_request_at: int = 0
+    first_request_at: Instant = 0
     attempts: int = 1
     inferred_retries: int = 0
     """These four are of the last request, over all its attempts."""
@@ -235,9 +245,9 @@ class Conversation(Struct, omit_defaults=True):
 
 class Compaction(Struct, omit_defaults=True):
     trigger: str
-    start: int
-    end: int = 0
-    due: int = NEVER
+    start: Instant
+    end: Instant = 0
+    due: Instant = NEVER
     agent: str = ""
     in_hook: bool = False
     in_transcript: bool = False
@@ -245,7 +255,7 @@ class Compaction(Struct, omit_defaults=True):
     tokens_after: int = 0
     by_helper: bool = False
     """Only its model call told of its start."""
-    answered_at: int = 0
+    answered_at: Instant = 0
 
 
 class Billed(Struct, omit_defaults=True):
@@ -259,10 +269,38 @@ class Billed(Struct, omit_defaults=True):
     """Those of the latest call."""
 
 
+class TypedCommand(Struct, array_like=True):
+    """A slash command that may yet become a turn."""
+
+    at: Instant
+    prompt_id: str
+    name: str
+
+
+class HalfSeen(Struct, array_like=True):
+    """A prompt that has opened a turn, and that only its hook or only its row has reported."""
+
+    turn: int
+    prompt_id: str
+    at: Instant
+    by_hook: bool
+
+
+class Thread(Struct, omit_defaults=True):
+    """The fields of a session that each of its open turns has for itself: see threads.py."""
+
+    turn: Run | None = None
+    previous_turn: Run | None = None
+    agents: dict[str, Run] = {}
+    conversations: dict[str, Conversation] = {}
+    tools: dict[str, ToolCall] = {}
+    row_at: Instant = 0
+
+
 class Attached(Struct):
     client: Client
     since: int
-    last: int
+    last: Instant
 
 
 class Session(Struct, omit_defaults=True):
@@ -275,29 +313,39 @@ class Session(Struct, omit_defaults=True):
     permission_mode: str = ""
     traceparent: str = ""
     excluded: bool = False
-    live_since: int = NEVER
-    """The time of the first hook. What ended earlier is history."""
+    live_since: Instant = NEVER
+    """The time of the first hook."""
     has_transcript: bool = False
     has_team: bool = False
-    rate_limited_at: int = 0
+    rate_limited_at: Instant = 0
     """When a rate limit last failed a request; 0 once a response has followed."""
     limit: Limit | None = None
     """Which one that was, if the client said."""
-    last: int = 0
-    due: int = NEVER
+    last: Instant = 0
+    due: Instant = NEVER
+    hook_at: Instant = 0
+    row_at: Instant = 0
+    """The times of the latest hook, and of the latest row of the main conversation."""
+    set_back: tuple[int, int] | None = None
+    """From when to when the clock was just set back."""
+    skew: int = 0
+    """How far the times of spool files are ahead of the transcript's."""
 
     clients: list[Attached] = []
     hook_client: Client | None = None
-    resuming_since: int = 0
+    resuming_since: Instant = 0
     process: Process | None = None
     root: tuple[str, int] = ("", 0)
-    trace_start: int = 0
+    trace_start: Instant = 0
     trace_spans: int = 0
 
     turn: Run | None = None
     previous_turn: Run | None = None
-    command: tuple[int, str, str] | None = None
-    """Time, prompt id and name of a slash command that may yet become a turn."""
+    command: TypedCommand | None = None
+    half_seen: list[HalfSeen] = []
+    rows_are_behind: bool = False
+    """The transcript is still at a turn that hooks have already finished."""
+    threads: list[Thread] = []
     agents: dict[str, Run] = {}
     past_agents: dict[str, Run] = {}
     links: dict[str, AgentLink] = {}
@@ -316,7 +364,7 @@ class Session(Struct, omit_defaults=True):
     bedrock_endpoint: str = ""
     reported: dict[str, Usage] = {}
     reported_costs: dict[str, float] = {}
-    exited_at: int = 0
+    exited_at: Instant = 0
     inherits: bool = False
     has_baseline: bool = False
 
@@ -329,11 +377,20 @@ class Session(Struct, omit_defaults=True):
         return self.turn if self.turn and self.turn.phase != "finished" else None
 
     @property
+    def is_live(self) -> bool:
+        """A hook has reported on it."""
+        return self.live_since != NEVER
+
+    @property
     def is_open(self) -> bool:
         return bool(self.open_process or self.clients or self.due != NEVER)
 
     def set_project(self, project: Project) -> None:
         self.origin, self.project_folder = replace(self.origin, project=project.name), project.folder
+
+    def was_live(self, stored: Span) -> bool:
+        """Whether hooks may have timed it. The spans of format 1 do not say, so there its time must tell."""
+        return stored.is_live or stored.end >= self.live_since
 
     def open_run(self, agent: str) -> Run | None:
         return self.agents.get(agent) if agent else self.open_turn
@@ -343,6 +400,13 @@ class Session(Struct, omit_defaults=True):
 
     def span_id(self, key: str) -> int:
         return stable_id(f"{self.id}/{key}")
+
+    def new_key(self, key: str, at: int) -> str:
+        """`key`, made unique if a recent span had it."""
+        while key in self.finished:
+            key = f"{key}/{at}"
+        self.remember(key)
+        return key
 
     def remind(self, due: int) -> int:
         if due < self.due:
@@ -381,8 +445,9 @@ class Fold:
         self.unconfirmed_calls: dict[str, ToolStarted] = {}
         self.unconfirmed_command: CommandTyped | None = None
 
-    def emit(self, span: Span, agent: str = "") -> None:
+    def emit(self, span: Span, agent: str = "", is_history: bool = False) -> None:
         """`agent` is the subagent that it ran in."""
+        span.is_live = self.session.live_since != NEVER and not is_history
         self.session.trace_spans += 1
         # An old transcript gives a subagent's type only with its result, after all its work.
         run = self.session.agents.get(agent) if agent else None
@@ -391,15 +456,15 @@ class Fold:
         else:
             self.spans.append(span)
 
-    def count(self, at: int, count: Count) -> None:
-        if at >= self.session.live_since:
+    def count(self, count: Count) -> None:
+        if self.session.is_live:
             self.counts.append(count)
 
     def note(self, open_span: OpenSpan, event: Event, essential: bool = False) -> None:
         if essential or len(open_span.events) < MAX_EVENTS:
             open_span.events.append(event)
         else:
-            self.count(event.at, Count(DROPPED.name, ("span_events",)))
+            self.count(Count(DROPPED.name, ("span_events",)))
 
     def open_ancestors(self, agent: str, parent: int) -> list[OpenSpan]:
         """The unfinished spans whose totals include a child of `parent`."""

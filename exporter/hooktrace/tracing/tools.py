@@ -2,7 +2,8 @@
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import call_facts, loops, phases, runs, waits
-from hooktrace.tracing.observations import BatchEnded, ToolEnded, ToolStarted, WaitEnded
+from hooktrace.tracing.clock import STEP
+from hooktrace.tracing.observations import BatchEnded, ToolAbandoned, ToolEnded, ToolStarted, WaitEnded
 from hooktrace.tracing.spans import MILLISECOND, Event, Outcome, Span
 from hooktrace.tracing.state import GRACE, NEVER, Fold, ToolCall
 from hooktrace.tracing.timeline import TOOL
@@ -16,7 +17,7 @@ def started(fold: Fold, seen: ToolStarted) -> None:
     session = fold.session
     call = session.tools.get(seen.id)
     if not call:
-        if seen.id in session.finished:
+        if seen.id in session.finished or (session.threads and any(seen.id in one.tools for one in session.threads)):
             return
         run = runs.working_run(fold, seen)
         name = "" if fold.rules.hides_tool(seen.name) else seen.name if seen.is_confirmed else UNKNOWN_TOOL
@@ -78,17 +79,30 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
     if seen.content and call.name:
         call.content = seen.content | (call.content or {})
     if run := session.open_run(call.agent):
+        if run.outcome == "orphaned":
+            runs.reopen(fold, run)
         phases.move(run, "input")
         run.last = max(run.last, seen.at)
     if seen.hook:
         call.execution_ms = seen.execution_ms
+        if (began := seen.at - round((seen.execution_ms or 0) * MILLISECOND)) < call.start - STEP:
+            # The clock was set back meanwhile.
+            call.start = began
         _end(fold, call, seen.at, seen.outcome, FROM_HOOK, seen.error_type)
-    elif seen.at < session.live_since:
+    elif not session.is_live:
         # No hook has run yet, so none will add to this call.
         call.end, call.outcome, call.error_type = seen.at, _outcome_from_transcript(call, seen), seen.error_type
         finish(fold, call)
     else:
         _end(fold, call, seen.at, _outcome_from_transcript(call, seen), FROM_TRANSCRIPT, seen.error_type)
+
+
+def abandoned(fold: Fold, seen: ToolAbandoned) -> None:
+    """This says nothing of the call, which another client may still be running."""
+    session = fold.session
+    call = session.tools.get(seen.id)
+    if call and not session.clients and (run := session.open_run(call.agent)):
+        phases.presume_end(session, run, "orphaned")
 
 
 def _outcome_from_transcript(call: ToolCall, seen: ToolEnded) -> Outcome:
