@@ -107,3 +107,4 @@ class Activity(Struct, frozen=True):
     """When the usage limit resets, if that is known."""
     may_be_running: bool = False
     """Of a wait whose end would go unnoticed."""
+    loop: Loop | None = None
