@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import client, daemon, hook, importing, queries
+from benchmarks import client, daemon, hook, importing, queries, upgrading
 from benchmarks.measuring import Part
 
 PARTS: dict[str, Part] = {
@@ -13,6 +13,7 @@ PARTS: dict[str, Part] = {
     "daemon": daemon.run,
     "importing": importing.run,
     "queries": queries.run,
+    "upgrading": upgrading.run,
 }
 
 for name in sys.argv[1:] or PARTS:

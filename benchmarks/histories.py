@@ -1,13 +1,14 @@
-"""Folders of transcripts in the shape of real ones: their row types and fields, and about 200 spans to the megabyte."""
+"""Folders of transcripts in the shape of real ones, with their row types and fields."""
 
 import argparse
 import json
+import re
 import uuid
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from hooktrace.demo.invention import Plan, invent_session
 from hooktrace.tracing.spans import HOUR, SECOND
@@ -24,14 +25,29 @@ REST_OF_USAGE = {
 }
 
 
-def _text(random: Random, usual: int) -> str:
-    start = random.randrange(len(TEXT) // 4)
-    return TEXT[start : start + int(usual * random.lognormvariate(0, 1.2))]
+class Shape(NamedTuple):
+    text: float
+    """Scales the length of replies, tool inputs and reminders. Without any, a row has no reminder after it."""
+    result: int
+    """The usual length of a tool's result."""
+    source: str = TEXT
 
 
-def _fleshed_out(row: dict[str, Any], random: Random, bulk: float) -> list[dict[str, Any]]:
+# About 220 spans to the megabyte, and 160.
+USUAL, WORDY = Shape(1, 1200), Shape(1.2, 1950)
+# Results with nothing escaped in them are what `json.loads` reads fastest.
+LARGE_RESULTS = Shape(0, 2500, re.sub(r"\W", " ", TEXT))
+BARE = Shape(0, 0)
+
+
+def _text(random: Random, usual: int, source: str = TEXT) -> str:
+    start = random.randrange(len(source) // 4)
+    return source[start : start + int(usual * random.lognormvariate(0, 1.2))]
+
+
+def _fleshed_out(row: dict[str, Any], random: Random, shape: Shape) -> list[dict[str, Any]]:
     def text(usual: int) -> str:
-        return _text(random, int(usual * bulk))
+        return _text(random, int(usual * shape.text))
 
     row = json.loads(json.dumps(row)) | {"userType": "external", "entrypoint": "cli"}
     message = row.get("message", {})
@@ -45,8 +61,8 @@ def _fleshed_out(row: dict[str, Any], random: Random, bulk: float) -> list[dict[
         elif block["type"] == "text" and usage:
             block["text"] = text(200)
         elif block["type"] == "tool_result" and not block.get("is_error"):
-            block["content"] = row["toolUseResult"]["stdout"] = text(1200)
-    if row["type"] != "user" or random.random() > bulk:
+            block["content"] = row["toolUseResult"]["stdout"] = _text(random, shape.result, shape.source)
+    if row["type"] != "user" or random.random() > shape.text:
         return [row]
     common = {
         name: row[name] for name in ("parentUuid", "uuid", "timestamp", "cwd", "sessionId", "version", "gitBranch")
@@ -55,7 +71,7 @@ def _fleshed_out(row: dict[str, Any], random: Random, bulk: float) -> list[dict[
     return [row, reminder, {"type": "last-prompt", "lastPrompt": text(60), "sessionId": row["sessionId"]}]
 
 
-def _template(number: int, bulk: float) -> tuple[str, dict[str, bytes]]:
+def _template(number: int, shape: Shape) -> tuple[str, dict[str, bytes]]:
     random = Random(number)
     start = (
         int(datetime.combine(TEMPLATE_DAY, datetime.min.time(), UTC).timestamp()) * SECOND
@@ -70,14 +86,14 @@ def _template(number: int, bulk: float) -> tuple[str, dict[str, bytes]]:
         # ccusage does not read the client's own totals, so the two could not agree on them.
         if step.file and step.record["type"] != "cost-state":
             files[step.file] += [
-                json.dumps(row, separators=(",", ":")) + "\n" for row in _fleshed_out(step.record, random, bulk)
+                json.dumps(row, separators=(",", ":")) + "\n" for row in _fleshed_out(step.record, random, shape)
             ]
     return script[0].record["session_id"], {name: "".join(lines).encode() for name, lines in files.items()}
 
 
-def write(claude_folder: Path, sessions: int, bulk: float = 1) -> int:
-    """Spreads the sessions over the past year, and returns their bytes. A lower `bulk` leaves out content."""
-    templates, total = [_template(number, bulk) for number in range(min(sessions, TEMPLATES))], 0
+def write(claude_folder: Path, sessions: int, shape: Shape = USUAL) -> int:
+    """Spreads the sessions over the past year, and returns their bytes."""
+    templates, total = [_template(number, shape) for number in range(min(sessions, TEMPLATES))], 0
     for number in range(sessions):
         old, files = templates[number % TEMPLATES]
         new, day = (

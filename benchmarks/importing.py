@@ -13,6 +13,7 @@ from tests.support.backend import Backend
 from tests.support.machine import Machine
 
 SESSIONS = {"small": 20, "usual": 240, "large": 2400}
+OTHER_SHAPES = {"wordy": (histories.WORDY, 690), "short rows with large results": (histories.LARGE_RESULTS, 265)}
 CCUSAGE_TOTALS = {
     "inputTokens": "input_tokens",
     "outputTokens": "output_tokens",
@@ -94,3 +95,7 @@ def run(folder: Path) -> Iterator[Row]:
             # The peer would need about 14 GB of memory for the large one.
             yield from _export(user, label, with_peer=name != "large")
         shutil.rmtree(folder / name)
+    for name, (shape, sessions) in OTHER_SHAPES.items():
+        with machine(folder / "other") as user:
+            yield from _import(user, f"{histories.write(user.settings.parent, sessions, shape) / 1e6:,.0f} MB, {name}")
+        shutil.rmtree(folder / "other")

@@ -29,7 +29,7 @@ def _fetcher(user: Machine, page: str) -> Callable[[], object]:
 
 
 def _fill(user: Machine, sessions: int) -> int:
-    histories.write(user.settings.parent, sessions, bulk=0)
+    histories.write(user.settings.parent, sessions, histories.BARE)
     user.run("backfill")
     shutil.rmtree(user.settings.parent)
     with closing(database.connect(user.home)) as db:
