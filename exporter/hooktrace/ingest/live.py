@@ -10,7 +10,7 @@ from operator import attrgetter
 from hooktrace.claude import layout
 from hooktrace.faults import Fault
 from hooktrace.home import Home
-from hooktrace.ingest import isolation, recovery
+from hooktrace.ingest import approvals, isolation, recovery
 from hooktrace.ingest.intake import Batch, Intake, SessionHooks
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.purged import is_kept_out
@@ -107,6 +107,7 @@ class Live:
         if not tracker.saved.transcript or not (is_looking or session.open_turn or session.agents):
             return False
         try:
+            approvals.look(tracker)
             return not tracker.files or any(map(tracker.unread_bytes, tracker.files)) or tracker.has_changed
         except Exception:
             # As in __init__.
@@ -206,6 +207,7 @@ class Live:
             tracker.apply(seen.TimePassed(reached, "", False))
         for verdict in self._reconciler.verdicts(session, horizon):
             tracker.apply(verdict)
+        approvals.look(tracker)
         return True
 
     def _find_files(self, tracker: Tracker, hooks: SessionHooks, everything: bool) -> None:

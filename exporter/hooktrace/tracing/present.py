@@ -83,9 +83,10 @@ def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
     fold = Fold(replace(deepcopy(session), reported={}), Rules(price=lambda span: costs.get(span.id)))
     if session.clients:
         fold.session.last = max(now, session.last)
-    for call in fold.session.tools.values():
-        if wait := call.waiting:
-            wait.end = wait.answered_at
+    for view in threads.views(fold.session):
+        for call in view.tools.values():
+            if wait := call.waiting:
+                wait.end = wait.answered_at
     sessions.close(fold, "orphaned", "orphaned" if session.clients else "ok")
     return [(_as_running(span), span.outcome == "orphaned") for span in fold.spans]
 
