@@ -1,5 +1,7 @@
 """Loops: one call that fails again and again, within a turn or subagent, while nothing is changed in between."""
 
+from collections.abc import Iterable
+
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.call_facts import EDIT_TOOLS
 from hooktrace.tracing.metrics import LOOP_FAILURES
@@ -34,9 +36,9 @@ def follow(run: Run, call: ToolCall, span_id: int) -> None:
             del run.streaks[next(iter(run.streaks))]
 
 
-def current(session: Session) -> Loop | None:
-    """The longest loop of the work that is going on now."""
-    runs = [run for run in (session.open_turn, *session.agents.values()) if run and run.is_working]
+def current(views: Iterable[Session]) -> Loop | None:
+    """The longest loop of the work that is going on now, in any of a session's clients."""
+    runs = [run for view in views for run in (view.open_turn, *view.agents.values()) if run and run.is_working]
     loops = [streak for run in runs for streak in run.streaks.values() if streak.failures >= LOOP_FAILURES]
     if not loops:
         return None

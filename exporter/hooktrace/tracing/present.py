@@ -18,7 +18,7 @@ def activity(session: Session) -> Activity | None:
     if not session.clients:
         return None
     doing = min(map(_doing, threads.views(session)), key=lambda one: URGENCY.index(one.state))
-    return replace(doing, loop=loop) if (loop := loops.current(session)) else doing
+    return replace(doing, loop=loop) if (loop := loops.current(threads.views(session))) else doing
 
 
 def _doing(session: Session) -> Activity:
