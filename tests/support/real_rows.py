@@ -12,6 +12,8 @@ SEEN_ELSEWHERE = {
     "assistant": {
         # With a subscription's limit.
         *("apiError", "quotaLimits"),
+        # After a skill or an MCP tool.
+        *("attributionSkill", "attributionMcpServer"),
         # From the real API, which the scripted one does not imitate in these.
         *("message.diagnostics", "message.usage.iterations", "message.usage.speed", "message.usage.inference_geo"),
     },

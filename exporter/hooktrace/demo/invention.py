@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from hooktrace.demo.deeds import Deed, invent_deed
 from hooktrace.demo.script import RECORDED_FOLDER, Script, Step, timestamp
 from hooktrace.tracing.spans import MILLISECOND, SECOND
 
@@ -27,6 +28,7 @@ TOOLS = {
     "Agent": (5, 0, 0, 0),
 }
 CACHE_MISSES = ("model_changed", "system_changed", "tools_changed", "previous_message_not_found")
+SKILLS = ("review", "release-notes", "migrate")
 WINDOW, COMPACT_AT = 200_000, 160_000
 ERRORS = {429: "rate_limit", 529: "server_error", 401: "authentication_failed"}
 
@@ -61,6 +63,11 @@ class _Client:
         self.context = {"": random.randint(20_000, 150_000)}
         self.agent_types = {"": ""}
         self.spent: dict[str, Counter[str]] = {}
+        # What calls are about has its own numbers, so that it does not change what happens.
+        self.details = Random(self.context[""])
+        self.effort = self.details.choice(("medium", "medium", "high"))
+        self.deeds: dict[str, Deed] = {}
+        self.cause: dict[str, str] = {}
 
     def uuid(self) -> str:
         return str(uuid.UUID(int=self.ids.getrandbits(128), version=4))
@@ -123,7 +130,8 @@ class _Client:
 
     def turn(self) -> None:
         self.prompt = self.uuid()
-        self.user_row("", "A made-up prompt.")
+        self.cause = {"attributionSkill": self.details.choice(SKILLS)} if self.details.random() < 0.25 else {}
+        self.user_row("", "A made-up prompt.", permissionMode="default")
         self.hook("UserPromptSubmit", prompt="A made-up prompt.")
         if self.work("", self.random.randint(1, 6)):
             self.hook("Stop", stop_hook_active=False, last_assistant_message="Done.")
@@ -188,7 +196,9 @@ class _Client:
         message = {"id": self.id("msg_"), "type": "message", "role": "assistant", "model": model}
         message |= self.usage(agent, model) | {"stop_reason": "tool_use" if calls else "end_turn"}
         request = self.id("req_")
-        uses = [{"type": "tool_use", "id": call_id, "name": name, "input": {}} for call_id, name in calls]
+        self.deeds |= {call_id: invent_deed(self.details, name, self.project) for call_id, name in calls}
+        uses = [{"type": "tool_use", "id": id, "name": name, "input": self.deeds[id].input} for id, name in calls]
+        answers |= self.cause | {"effort": self.effort}
         for block in ({"type": "text", "text": "A made-up reply."}, *uses):
             self.row("assistant", agent, message=message | {"content": [block]}, requestId=request, **answers)
         return True
@@ -225,9 +235,12 @@ class _Client:
     def call(self, agent: str, call_id: str, name: str) -> bool:
         """Whether the turn goes on."""
         _, seconds, fails, asks = TOOLS[name]
-        tool = {"tool_name": name, "tool_input": {}}
+        deed = self.deeds.pop(call_id)
+        tool = {"tool_name": name, "tool_input": deed.input, "permission_mode": "default"}
+        if name.startswith("mcp__"):
+            self.cause = {"attributionMcpServer": name.split("__")[1]}
         self.hook("PreToolUse", agent, **tool, tool_use_id=call_id)
-        result: dict[str, Any] = {"type": "tool_result", "tool_use_id": call_id, "content": "A made-up result."}
+        result: dict[str, Any] = {"type": "tool_result", "tool_use_id": call_id, "content": deed.content}
         is_asked = self.random.random() < asks and not self.plan.is_headless
         if is_asked:
             self.hook("PermissionRequest", agent, **tool)
@@ -240,12 +253,12 @@ class _Client:
             if not agent:
                 self.record("call-started", agent, toolUseId=call_id)
         began = self.now
-        response = self.subagent() if name == "Agent" else {}
+        response = self.subagent() if name == "Agent" else dict(deed.record)
         self.wait(seconds)
         done = tool | {"tool_use_id": call_id, "duration_ms": (self.now - began) // MILLISECOND}
         if self.random.random() < fails:
-            self.hook("PostToolUseFailure", agent, **done, error="A made-up error.")
-            result["is_error"] = True
+            self.hook("PostToolUseFailure", agent, **done, error=deed.error)
+            result, response = result | {"is_error": True, "content": deed.error}, response if name == "Agent" else {}
         else:
             self.hook("PostToolUse", agent, **done, tool_response=response)
         decision = {"decision": "accept", "source": "user_temporary" if is_asked else "config"}
