@@ -8,6 +8,7 @@ from tests.support.author import Author, hooks_only, rows_only, use
 from tests.support.backend import Backend
 from tests.support.machine import eventually
 from tests.support.secrets import MARK, leaks
+from tests.support.work import edit, run_failing
 
 # A secret may look like anything that passes for a name.
 SHAPES = (
@@ -16,6 +17,10 @@ SHAPES = (
 )
 ENUMERATIONS = ("source", "reason", "trigger", "action", "notification_type", "memory_type", "load_reason", "error")
 FREE_TEXT = ("message", "title", "session_title", "command_args", "file_path", "teammate_name", "task_subject")
+COMMANDS = (
+    *("{0}", "./{0}.sh", "git {0}", "npm run {0}", "npm run test:{0}", "npx {0}", "uv run {0}", "python -m {0}"),
+    *("make {0}", "sudo {0}", "{0}=1 pytest {0}", "bash -c '{0}'", "git commit -m {0} && gh pr create -t {0}"),
+)
 NOTED = ("Notification", "ElicitationResult", "ConfigChange", "TeammateIdle", "TaskCreated", "PostCompact", "Setup")
 
 
@@ -65,6 +70,27 @@ def real_call(session):
     # A server's structured result can have any fields.
     result = {"agentId": session.word, "agentType": session.word} if tool.startswith("mcp") else session.value
     session.result(call, session.secret, is_error=has_failed, toolUseResult=result)
+
+
+def shell_call(session):
+    call, word, secret = session.new_id(), session.word, session.secret
+    given = {"command": session.random.choice(COMMANDS).format(word)}
+    output = f"[{word} abcdef1] {secret}\nhttps://{word}.example.com/{word}/{word}/pull/7"
+    made = {"commit": {"sha": word, "branch": word}, "pr": {"number": 7, "url": secret, "action": "created"}}
+    record = {"stdout": output, "gitOperation": made, "returnCodeInterpretation": secret}
+    decision = {"source": secret, "reasonType": secret}
+    session.response(use(call, **given)).pre(call, tool_input=given, permission_mode=secret, effort={"level": secret})
+    session[-2].record["effort"] = secret
+    session.wait(1).post(call, tool_input=given, tool_response=record)
+    session.hook("PostToolBatch", tool_calls=[{"tool_name": "Bash", "tool_use_id": call, "tool_response": output}])
+    session.result(call, output, toolUseResult=record, permissionDecision=decision)
+
+
+def loop(session):
+    command = session.random.choice(COMMANDS).format(session.word)
+    for _ in range(3):
+        run_failing(session, command, f"Exit code 1\n{session.secret}")
+    edit(session, f"+{session.secret}", f"-{session.secret}")
 
 
 def invented_tool(session):
@@ -150,6 +176,7 @@ def planted(seed, **options):
         session.typed()
         for work in session.random.choices(WORK, k=4):
             work(session)
+        session.random.choice([shell_call, shell_call, loop])(session)
         session.random.choice([stop, rate_limit])(session)
         shell_command(session.wait(3))
     leave_calls_pending(session)
