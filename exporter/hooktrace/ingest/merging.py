@@ -48,6 +48,8 @@ def _only(attributes: Attributes, keys: tuple[str, ...]) -> Attributes:
 
 
 def _updated(stored: Span, fresh: Span, is_measured: bool) -> Span:
+    if not stored.origin.version:
+        stored = replace(stored, origin=replace(stored.origin, version=fresh.origin.version))
     if stored.kind == "model":
         # The transcript owns usage, but only a hook knows the context window for sure.
         span = carry_over(stored, fresh)
@@ -55,6 +57,8 @@ def _updated(stored: Span, fresh: Span, is_measured: bool) -> Span:
         return replace(stored, subject=span.subject, usage=span.usage, cost=span.cost, attributes=attributes)
     if is_measured or stored.kind in PROCESSES:
         span = replace(stored, attributes=_without(fresh.attributes, MEASURED) | stored.attributes)
+        if attr.LINES_ADDED in stored.attributes and attr.LINES_ESTIMATED not in stored.attributes:
+            span.attributes.pop(attr.LINES_ESTIMATED, None)
         retries = [event for event in fresh.events or () if event.name == "api_retry"]
         if retries and all(event.name != "api_retry" for event in stored.events or ()):
             span.events = [*(stored.events or ()), *retries]

@@ -38,8 +38,8 @@ class Owners:
             WHERE call.session IN (SELECT session FROM named WHERE topic = 'pr') AND call.pr != '' ORDER BY call.end"""
         ).fetchall()
         last_of_run = {(session, parent): end for _, session, _, _, end, parent, _ in calls}
-        for name, session, project, branch, end, parent, run_end in calls:
-            opened = Opened(max(end, run_end) if last_of_run[session, parent] == end else end, name)
+        for number, session, project, branch, end, parent, run_end in calls:
+            opened = Opened(max(end, run_end) if last_of_run[session, parent] == end else end, f"{project}#{number}")
             self._by_session[session].append(opened)
             if branch not in TRUNKS:
                 self._by_branch[project, branch].append(opened)

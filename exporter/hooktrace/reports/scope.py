@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from hooktrace.reports.period import Period
+from hooktrace.store import projects
 from hooktrace.store.sums import SLOT
 
 
@@ -12,7 +13,7 @@ class Scope(NamedTuple):
 
     @property
     def condition(self) -> str:
-        of_project = " AND session IN (SELECT key FROM sessions WHERE project = :project)" if self.project else ""
+        of_project = f" AND session IN (SELECT key FROM sessions WHERE {projects.MATCHES})" if self.project else ""
         return f"slot BETWEEN :first AND :last{of_project}"
 
     @property

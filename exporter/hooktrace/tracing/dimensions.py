@@ -37,11 +37,6 @@ def _mcp_server(span: Span) -> str:
     return as_in_tool_name(str(span.attributes[attr.MCP_SERVER])) if attr.MCP_SERVER in span.attributes else ""
 
 
-def _pull_request(span: Span) -> str:
-    has_one = attr.PULL_REQUEST in span.attributes
-    return f"{span.origin.project}#{span.attributes[attr.PULL_REQUEST]}" if has_one else ""
-
-
 DIMENSIONS = {
     dimension.name: dimension
     for dimension in (
@@ -50,7 +45,6 @@ DIMENSIONS = {
         Dimension("tool", ("tool",), attrgetter("subject")),
         Dimension("branch", ("turn", "model", "tool"), attrgetter("origin.branch"), "(none)"),
         Dimension("version", ("turn", "model", "tool"), attrgetter("origin.version"), "(unknown)"),
-        Dimension("pr", ("tool",), _pull_request),
         Dimension("mcp", ("model", "tool"), _mcp_server),
         *(_of_attribute(attribute) for attribute in SPAN_ATTRIBUTES if attribute.group_by),
     )

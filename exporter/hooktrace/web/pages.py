@@ -15,7 +15,7 @@ from hooktrace.reports.spending import described
 from hooktrace.store import sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
-from hooktrace.tracing.dimensions import GROUPINGS
+from hooktrace.tracing.dimensions import CALENDAR, GROUPINGS
 from hooktrace.tracing.spans import MILLISECOND
 from hooktrace.web import waterfall
 
@@ -87,12 +87,12 @@ def usage_report(db: Database, query: Query) -> Data:
     by = query.get("by", "day")
     if by not in GROUPINGS:
         raise HooktraceError(f"{by!r} is not a grouping. Use one of {', '.join(GROUPINGS)}.")
-    result = report.build(db, by, _period(query))
-    rows = result.rows if by == "day" else result.rows[:LARGEST_GROUPS]
+    result = report.build(db, by, _period(query), query.get("project", ""), bool(query.get("compare")))
+    rows = result.rows if by in CALENDAR else result.rows[:LARGEST_GROUPS]
     ids = [row.key for row in rows] if by == "session" else []
-    return asdict(result) | {
+    return result.describe() | {
         "rows": list(map(described, rows)),
-        "total": described(result.total),
+        "all_projects": sessions.projects(db),
         "groups": len(result.rows),
         "groupings": list(GROUPINGS),
         "topics": GROUPINGS[by],
