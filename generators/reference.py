@@ -19,6 +19,7 @@ MARKER = "<!-- `make generate` writes the rest of this page. -->"
 SECTIONS: dict[str, type[Struct]] = {
     "[destinations.NAME]": config.Destination,
     "[capture]": config.Capture,
+    "[archive]": config.Archive,
     "[exclude]": config.Exclude,
     "[limits]": config.Limits,
     "[prices.MODEL]": config.Price,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import DecodeError, Struct, json
 
 from hooktrace.claude.compressed import SUFFIX
+from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.tracing.spans import stable_id
 
@@ -51,10 +52,13 @@ class Copy(NamedTuple):
         return {name.removesuffix(SUFFIX): file for name, file in found.items() if not name.startswith(apart)}
 
 
-def folder_of(home: Home, session_id: str) -> Path:
+def name_of(session_id: str) -> str:
     # An id comes from a payload, and need not be fit for a file's name.
-    is_plain = re.fullmatch(r"[a-z0-9-]{1,64}", session_id)
-    return home.archive / (session_id if is_plain else f"_{stable_id(session_id):016x}")
+    return session_id if re.fullmatch(r"[a-z0-9-]{1,64}", session_id) else f"_{stable_id(session_id):016x}"
+
+
+def folder_of(home: Home, session_id: str) -> Path:
+    return home.archive / name_of(session_id)
 
 
 def at(folder: Path) -> Copy | None:
@@ -69,6 +73,15 @@ def find(home: Home, session_id: str) -> Copy | None:
 
 def every(home: Home) -> Iterator[Copy]:
     return filter(None, map(at, home.archive.glob("*")))
+
+
+def starting_with(home: Home, prefix: str) -> Copy | None:
+    """By the start of its session's id, with or without dashes."""
+    digits = prefix.replace("-", "")
+    found = [copy for copy in every(home) if digits and copy.origin.session_id.replace("-", "").startswith(digits)]
+    if len(found) > 1 and not (found := [copy for copy in found if copy.origin.session_id == prefix]):
+        raise HooktraceError(f"More than one session's id starts with {prefix!r}. Give more of it.")
+    return next(iter(found), None)
 
 
 def size(folder: Path) -> int:

@@ -16,6 +16,8 @@ Kind = Literal["custom_title", "title", "prompt", "command", "notice", "call", "
 # The fields of a call's input that say what it does, the most telling first.
 SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description", "path")
 LEADING_CONTEXT = re.compile(r"\A(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)+\s*", re.DOTALL)
+# Commands colour their output, and the codes would only be clutter.
+COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
 CUT_RESULT = re.compile(rb'"tool_use_id": ?"([\w-]+)"')
 CUT_TEXT = re.compile(rb'"(?:content|text)": ?("(?:[^"\\]|\\[^u]|\\u\w{4})*)')
@@ -47,7 +49,7 @@ class Entry(Struct, gc=False):
         if not len(self.content):
             return self.words
         text = _joined(decode(_CONTENT, memoryview(self.content)) or "")
-        return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+        return COLOURS.sub("", text).removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
 
     @property
     def input(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
@@ -22,6 +23,11 @@ def size_of(path: str) -> int:
         return os.stat(path).st_size  # noqa: PTH116 (polled)
     except (OSError, ValueError):
         return -1
+
+
+def project_folder(cwd: str) -> str:
+    """The name of the folder with the transcripts of sessions that were started in `cwd`."""
+    return re.sub(r"[^A-Za-z0-9]", "-", cwd)
 
 
 def stem(path: str) -> str:

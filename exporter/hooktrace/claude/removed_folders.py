@@ -38,7 +38,7 @@ def _branch(head: bytes) -> str:
 
 
 def _client_name(folder: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+    return layout.project_folder(str(folder))
 
 
 def _is_there(folder: Path) -> bool:

@@ -14,6 +14,7 @@ from hooktrace.config.replacing import forget_replaced_destinations
 from hooktrace.config.salvaging import salvage_limits
 from hooktrace.config.schema import (
     MB,
+    Archive,
     Capture,
     Config,
     Destination,
@@ -31,6 +32,7 @@ __all__ = [
     "DEMO_HOME_PREFIX",
     "MB",
     "SYSTEM_FILE",
+    "Archive",
     "Capture",
     "Config",
     "Destination",

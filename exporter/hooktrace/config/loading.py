@@ -13,6 +13,7 @@ from hooktrace.home import Home
 from hooktrace.system.folders import HOOKTRACE_SYSTEM
 
 SYSTEM_FILE = HOOKTRACE_SYSTEM / "config.toml"
+LOCKABLE = ("capture", "archive")
 DEMO_HOME_PREFIX = "hooktrace-demo-"
 
 
@@ -73,6 +74,4 @@ def _under_system(system: Table, user: Table) -> Table:
         key: [pattern for table in (system, user) for pattern in table.get("exclude", {}).get(key, [])]
         for key in Exclude.__struct_fields__
     }
-    if system.get("capture", {}).get("locked"):
-        merged["capture"] = system["capture"]
-    return merged
+    return merged | {name: system[name] for name in LOCKABLE if system.get(name, {}).get("locked")}

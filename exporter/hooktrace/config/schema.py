@@ -104,6 +104,15 @@ class Capture(Struct, frozen=True):
         return frozenset(kind for kind in CONTENT_ATTRIBUTES if getattr(self, kind))
 
 
+class Archive(Struct, frozen=True):
+    """Compressed copies of transcripts, so that text outlives the client's cleanup. They are never sent."""
+
+    enabled: Annotated[bool, "Keep a copy of each stored session's transcripts, unredacted."] = False
+    max_mb: Annotated[Positive, "Past this, the copies of the oldest sessions are deleted."] = 4096
+    max_days: Annotated[Positive, "The copies of sessions that ended earlier are deleted."] = 730
+    locked: Annotated[bool, "In the system file: ignore the user's own `[archive]` table."] = False
+
+
 class Exclude(Struct, frozen=True):
     """What is neither stored nor sent. Patterns are shell globs."""
 
@@ -180,6 +189,7 @@ class Config(Struct, frozen=True):
     metrics_interval_seconds: Annotated[Positive, "How often changed metrics are pushed."] = 15
     destinations: dict[str, Destination] = {}
     capture: Capture = Capture()
+    archive: Archive = Archive()
     exclude: Exclude = Exclude()
     limits: Limits = Limits()
     prices: dict[str, Price] = {}

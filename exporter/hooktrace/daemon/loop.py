@@ -93,11 +93,19 @@ class Daemon:
             self._senders = Senders(self._home, db, self._config, this)
             stack.callback(self._senders.stop)
 
+    def _start_archive(self, stack: ExitStack) -> None:
+        # Limits and exclusions also hold for the copies of an archive that has been turned off.
+        if self._config.archive.enabled or self._home.archive.exists():
+            from hooktrace.daemon.archiver import ArchiveThread
+
+            stack.callback(ArchiveThread(self._home, self._config).stop)
+
     def _start(self, outer: ExitStack) -> Database:
         with ExitStack() as stack:
             db = stack.enter_context(closing(database.connect(self._home, self._on_upgrade_progress)))
             self._store_inode = self._home.store.stat().st_ino
             self._start_delivery(db, stack)
+            self._start_archive(stack)
             self._server.start()
             outer.push(stack.pop_all())
         self._info.url, self._info.problem = self._server.url, self._server.problem

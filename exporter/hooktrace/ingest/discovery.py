@@ -76,7 +76,7 @@ def search(paths: list[Path], since: int, longest_line: int) -> Found:
             owners[path.removesuffix(".jsonl")] = session_id
         sessions.setdefault(session_id, {}).setdefault(agent, []).append(path)
     for session_id, by_agent in sessions.items():
-        session = SessionFiles(began[session_id], session_id, _by_key(by_agent))
+        session = SessionFiles(began[session_id], session_id, by_key(by_agent))
         if not since or _last_written(session) >= since:
             found.sessions.append(session)
     found.sessions.sort(key=lambda session: session[:2])
@@ -113,7 +113,7 @@ def _session_id(path: str, agent: str, in_rows: str) -> str:
     return name if is_named_for_it or not in_rows else in_rows
 
 
-def _by_key(by_agent: dict[str, list[str]]) -> dict[str, str]:
+def by_key(by_agent: dict[str, list[str]]) -> dict[str, str]:
     """A session that is resumed in another folder gets a second file there, and the two can diverge."""
     files = {}
     for agent, paths in sorted(by_agent.items()):

@@ -14,7 +14,7 @@ from hooktrace.config import Capture, Config
 from hooktrace.errors import HooktraceError
 from hooktrace.faults import Fault, is_machine_fault
 from hooktrace.home import Home
-from hooktrace.ingest import discovery, merging, workers
+from hooktrace.ingest import archived, discovery, merging, workers
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.rereading import Reading, reread
 from hooktrace.store import changes, database, quarantine, replacing, sessions
@@ -60,7 +60,7 @@ def rebuild(home: Home, config: Config, reprice: bool, folders: list[Path], on_p
         raise HooktraceError("The list prices could not be looked up, so nothing was changed. See `hooktrace status`.")
     with closing(database.connect(home)) as db:
         stored = replacing.stored_sessions(db)
-    files = _find_transcripts([*folders, *(_folder_of(path) for _, path, _ in stored if path)], policy)
+    files = _find_transcripts(home, [*folders, *(_folder_of(path) for _, path, _ in stored if path)], policy)
     batches = list(_batches([(Job(session_id, files.get(session_id, {})), calls) for session_id, _, calls in stored]))
     result = Rebuilt(len(stored), without_transcript=sum(session_id not in files for session_id, _, _ in stored))
     make_worker = partial(_make_worker, home, policy, lambda span: reprice)
@@ -93,12 +93,13 @@ def _folder_of(transcript: str) -> Path:
     return path.parent.parent if path.parent.parent.name == "projects" else path
 
 
-def _find_transcripts(places: list[Path], policy: Policy) -> dict[str, dict[str, str]]:
-    files: dict[str, dict[str, str]] = {}
+def _find_transcripts(home: Home, places: list[Path], policy: Policy) -> dict[str, dict[str, str]]:
+    found: dict[str, discovery.SessionFiles] = {}
     for place in dict.fromkeys(places):
         with suppress(HooktraceError):
-            files = {one.session_id: one.files for one in discovery.find([place], 0, policy.longest_line)} | files
-    return files
+            if not place.is_relative_to(home.archive):
+                found = {one.session_id: one for one in discovery.find([place], 0, policy.longest_line)} | found
+    return {one.session_id: one.files for one in archived.complete(home, found.values(), 0, policy.longest_line)}
 
 
 def _batches(jobs: list[tuple[Job, int]]) -> Iterator[list[Job]]:

@@ -1,10 +1,10 @@
 """The shell command that resumes a session."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from hooktrace.claude import layout
 from hooktrace.claude.chunks import ChunkedFile
 from hooktrace.claude.entries import folders_in
 from hooktrace.errors import HooktraceError
@@ -37,13 +37,14 @@ def how(source: Source) -> Resume:
 def _folder(file: ChunkedFile, project: str) -> str:
     """The client looks for a session under the name of the folder that it is started in. Rows follow every `cd`."""
     numbers = range(file.count)
-    named = [
-        one for number in sorted({*numbers[:HEAD_CHUNKS], *numbers[-2:]}) for one in folders_in(file.read(number).data)
-    ]
-    named = [folder for folder in named if folder.startswith("/")]
-    candidates = [*named, *(str(parent) for folder in named for parent in Path(folder).parents)]
-    fitting = (folder for folder in candidates if re.sub(r"[^A-Za-z0-9]", "-", folder) == project)
-    return next(fitting, named[0] if named else "")
+    first = ""
+    for number in sorted({*numbers[:HEAD_CHUNKS], *numbers[-2:]}):
+        for folder in folders_in(file.read(number).data):
+            first = first or folder * folder.startswith("/")
+            for candidate in (folder, *map(str, Path(folder).parents)):
+                if candidate.startswith("/") and layout.project_folder(candidate) == project:
+                    return candidate
+    return first
 
 
 def _quoted(word: str) -> str:

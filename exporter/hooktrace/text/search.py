@@ -8,7 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from hooktrace.claude.entries import Entry
+from hooktrace.errors import HooktraceError
 from hooktrace.store import whereabouts
 from hooktrace.store.sessions import Summary
 from hooktrace.text import calls
@@ -22,12 +25,14 @@ IS_RESULT = re.compile(rb'"type": ?"tool_result"')
 PLACES = {"custom_title": "title", "command": "prompt", "notice": "result", "failure": "error"}
 
 
-class Hit(NamedTuple):
+class Hit(Struct):
     place: str
     """title, prompt, reply, result, error, or the name of the tool that was called."""
     context: str
     span_id: str
     """Empty for a title."""
+    parts: list[str]
+    """The context, split so that every second part is one of the words."""
 
 
 class Match(NamedTuple):
@@ -43,6 +48,8 @@ def words_of(query: str) -> list[str]:
 
 def find(sources: Sources, candidates: Sequence[Summary], query: str, everywhere: bool, limit: int = -1) -> list[Match]:
     """The first `limit` candidates that have all the words. `everywhere` adds replies, results and whole inputs."""
+    if sources.problem:
+        raise HooktraceError(sources.problem)
     words, names = words_of(query), whereabouts.branches_and_models(sources.db)
     wanted = [_not_in_names(words, one, names.get(one.key, ())) for one in candidates]
     stored = {one.session_id: one for one in whereabouts.of(sources.db, (one.id for one in candidates))}
@@ -125,7 +132,8 @@ def _hit(sources: Sources, summary: Summary, entry: Entry, words: list[str]) -> 
     start, end = max(0, at - BEFORE), at + AFTER
     context = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
     place = entry.name if entry.kind == "call" else "error" if entry.is_error else PLACES.get(entry.kind, entry.kind)
-    return Hit(place, context, _span_of(sources, summary, entry))
+    parts = re.split(f"({'|'.join(map(re.escape, words))})", context, flags=re.IGNORECASE)
+    return Hit(place, context, _span_of(sources, summary, entry), parts)
 
 
 def _span_of(sources: Sources, summary: Summary, entry: Entry) -> str:

@@ -1,27 +1,23 @@
 """Where a stored session's text is now, and which of it may be shown."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING
 
+from hooktrace import config
 from hooktrace.archive import copies
 from hooktrace.claude import entries, layout
 from hooktrace.claude.chunks import ChunkedFile
 from hooktrace.claude.compressed import SUFFIX
 from hooktrace.claude.entries import Entry
+from hooktrace.config import Config
+from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, transcript_folders
+from hooktrace.privacy.rules import Privacy
 from hooktrace.store import tombstones, whereabouts
 from hooktrace.store.database import Database
 from hooktrace.store.sessions import Summary
 from hooktrace.store.whereabouts import Whereabouts
-from hooktrace.system.folders import HOOKTRACE_SYSTEM
 from hooktrace.tracing.spans import SECOND
-
-if TYPE_CHECKING:
-    from hooktrace.config import Config
-    from hooktrace.privacy.rules import Privacy
 
 # How far into a file its first prompt is looked for.
 HEAD_CHUNKS = 8
@@ -36,9 +32,13 @@ GONE = (
 class Sources:
     """Make one for each look: it remembers what it has seen of the folders."""
 
-    def __init__(self, home: Home, db: Database, settings: "Config | None" = None) -> None:
+    def __init__(self, home: Home, db: Database, settings: Config | None = None) -> None:
         self.home, self.db = home, db
-        self.privacy = _exclusions(home, settings)
+        self.privacy, self.problem = None, ""
+        try:
+            self.privacy = _exclusions(settings or config.load(home, {}))
+        except HooktraceError as error:
+            self.problem = f"{error} No text is shown until the exclusions can be read."
         self._has_archive = home.archive.is_dir()
         self._listings: dict[str, dict[str, list[str]]] = {}
 
@@ -76,22 +76,10 @@ class Sources:
         return list(map(str, transcript_folders()))
 
 
-def _exclusions(home: Home, settings: "Config | None") -> "Privacy | None":
-    """None where nothing is excluded. Loading the settings takes as long as a search, so it is put off till needed."""
-    if not (settings or any(map(_may_exclude, (HOOKTRACE_SYSTEM / "config.toml", home.config_file)))):
-        return None
-    from hooktrace import config
-    from hooktrace.privacy.rules import Privacy
-
-    exclude = (settings or config.load(home, {})).exclude
+def _exclusions(settings: Config) -> Privacy | None:
+    """None where nothing is excluded."""
+    exclude = settings.exclude
     return Privacy(config.Capture(), exclude) if exclude.projects or exclude.tools else None
-
-
-def _may_exclude(settings_file: Path) -> bool:
-    with suppress(FileNotFoundError):
-        # Without its zero bytes, a file that was saved as UTF-16 is noticed too, and then refused.
-        return b"exclude" in settings_file.read_bytes().replace(b"\0", b"")
-    return False
 
 
 def _open(path: str) -> ChunkedFile | None:
@@ -111,7 +99,7 @@ class Source:
 
     def __init__(self, sources: Sources, stored: Whereabouts) -> None:
         self.stored, self.session_id, self.copy = stored, stored.session_id, sources.copy_of(stored.session_id)
-        self.privacy = sources.privacy
+        self.privacy, self._problem = sources.privacy, sources.problem
         self._agent_files: dict[str, ChunkedFile | None] = {}
         self._path = stored.transcript
         if self._path.endswith(SUFFIX):
@@ -122,7 +110,7 @@ class Source:
         """The client's own main files, while they exist. Nearly always there is one."""
         self._mains = self.originals + self._archived_mains()
         self.is_excluded = self._began_in_excluded_folder() if stored.transcript else stored.is_excluded
-        self.mains = [] if self.is_excluded else self._mains
+        self.mains = [] if self.is_excluded or self._problem else self._mains
 
     def _archived_mains(self) -> list[ChunkedFile]:
         if not (self.copy and self._path):
@@ -133,8 +121,8 @@ class Source:
     @property
     def problem(self) -> str:
         """Why there is no text, in words for the user."""
-        if self.mains:
-            return ""
+        if self.mains or self._problem:
+            return self._problem
         return EXCLUDED if self.is_excluded else GONE if self._path and not self.stored.is_open else NEVER_WRITTEN
 
     def files_of(self, agent: str) -> list[ChunkedFile]:

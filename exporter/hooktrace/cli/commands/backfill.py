@@ -14,7 +14,7 @@ from hooktrace.daemon.control import DaemonClient
 from hooktrace.daemon.flush import deliver
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, claude_folder, transcript_folders
-from hooktrace.ingest import discovery
+from hooktrace.ingest import archived, discovery
 from hooktrace.ingest.backfill import Backfill
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.restoring import restore
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
     since = Period.parse(arguments.since).since
     policy = Policy.of(home, settings)
     result = discovery.search(paths, since, policy.longest_line)
-    found = result.sessions
+    found = result.sessions if arguments.paths else archived.complete(home, result.sessions, since, policy.longest_line)
     home.create()
     # Hooks that still wait know more of their sessions than the transcripts do. And the daemon must
     # know its destinations before spans are queued, so that it sends while the rest is being read.
@@ -79,6 +79,8 @@ def run(arguments: Namespace) -> None:
             say((f"Skipped {count:,}: {DROP_REASONS[reason]}", "yellow"))
         for path, why in result.skipped:
             say((f"Skipped {_as_text(path)}: {why}.", "yellow"))
+    if settings.archive.enabled:
+        _archive(home, settings, arguments.json)
     sent = _deliver(home, outcome.queued, before) if arguments.export else 0
     if arguments.json:
         counts = {
@@ -92,6 +94,16 @@ def run(arguments: Namespace) -> None:
         print_json(counts | {"dropped": dict(outcome.drops)})
     elif arguments.export:
         say(f"Sent {counted(sent, 'span')}.")
+
+
+def _archive(home: Home, settings: config.Config, is_quiet: bool) -> None:
+    from hooktrace.ingest import archiving
+
+    result = archiving.update(home, settings)
+    if result.problems:
+        raise HooktraceError(" ".join(result.problems[:3]))
+    if not is_quiet:
+        say(f"The archive has {counted(result.sessions, 'session')}.")
 
 
 def _as_text(path: Path | str) -> str:

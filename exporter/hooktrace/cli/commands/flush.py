@@ -2,8 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from hooktrace import config
 from hooktrace.cli import options
 from hooktrace.daemon.flush import flush as wait_for_delivery
+from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 
 EXAMPLE = "hooktrace flush --timeout 60"
@@ -14,4 +16,15 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    wait_for_delivery(Home.from_environment(), arguments.timeout)
+    home = Home.from_environment()
+    wait_for_delivery(home, arguments.timeout)
+    try:
+        settings = config.load(home, {})
+    except HooktraceError:
+        # The daemon goes on with its earlier settings, and `status` says so.
+        return
+    if settings.archive.enabled:
+        from hooktrace.ingest import archiving
+
+        if problems := archiving.update(home, settings).problems:
+            raise HooktraceError(" ".join(problems))

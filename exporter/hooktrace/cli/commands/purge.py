@@ -7,12 +7,13 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from hooktrace import full_disk
+from hooktrace.archive import copies
 from hooktrace.cli import options
 from hooktrace.cli.terminal import say
 from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
-from hooktrace.ingest import spool
+from hooktrace.ingest import archiving, spool
 from hooktrace.reports.period import parse_time
 from hooktrace.reports.units import counted
 from hooktrace.store import changes, database, purging, retention, sessions
@@ -31,7 +32,9 @@ def add_options(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     home = Home.from_environment()
     if arguments.before is None and arguments.session is None:
-        _confirm("all stored sessions, totals, unsent spans, unprocessed events and logs", arguments)
+        _confirm(
+            "all stored sessions, totals, unsent spans, unprocessed events, archived transcripts and logs", arguments
+        )
         with control.stopped(home):
             _purge_everything(home)
         say("All stored data is deleted.")
@@ -39,7 +42,7 @@ def run(arguments: Namespace) -> None:
     before = 0 if arguments.before is None else parse_time(arguments.before)
     with closing(database.connect_to_read(home)) as db:
         if arguments.before is None:
-            chosen = {sessions.find(db, arguments.session or "?").id}
+            chosen = {_session_named(home, db, arguments.session or "?")}
         else:
             chosen = _ended_before(home, db, before)
     _confirm(counted(len(chosen), "session"), arguments)
@@ -48,14 +51,26 @@ def run(arguments: Namespace) -> None:
         waiting = spool.by_session(home.spool)
         spool.remove(home.spool, [entry for session_id in chosen for entry in waiting.get(session_id, ())])
         spans = purging.purge_sessions(db, chosen, time.time_ns(), before)
+        archiving.purge(home, db, chosen)
     say(f"Deleted {counted(len(chosen), 'session')} with {counted(spans, 'span')}.")
+
+
+def _session_named(home: Home, db: Database, prefix: str) -> str:
+    """The archive can have a session that the store's limits have deleted."""
+    try:
+        return sessions.find(db, prefix).id
+    except HooktraceError:
+        if (copy := copies.starting_with(home, prefix)) and not changes.key_of(db, copy.origin.session_id):
+            return copy.origin.session_id
+        raise
 
 
 def _ended_before(home: Home, db: Database, before: int) -> set[str]:
     """Hooks that still wait in the spool count as part of their sessions."""
     waiting = spool.by_session(home.spool) if home.spool.exists() else {}
     latest = {session_id: entries[-1].at for session_id, entries in waiting.items() if session_id}
-    unstored = {session_id for session_id in latest if not changes.key_of(db, session_id)}
+    archived = [copy.origin.session_id for copy in copies.every(home) if copy.origin.end < before]
+    unstored = {session_id for session_id in (*latest, *archived) if not changes.key_of(db, session_id)}
     candidates = unstored | set(retention.ended_before(db, before).values())
     return {session_id for session_id in candidates if latest.get(session_id, 0) < before}
 
@@ -64,6 +79,9 @@ def _purge_everything(home: Home) -> None:
     # The files go first, which makes room on a full disk.
     for file in [*database.damaged_files(home), *home.spool.iterdir(), *home.state.glob(f"{home.log.name}*")]:
         file.unlink(missing_ok=True)
+    if home.archive.exists():
+        with archiving.locked(home):
+            copies.delete([home.archive])
     full_disk.remove_from_tally(home, full_disk.read_tally(home))
     try:
         _empty_store(home)
