@@ -61,6 +61,27 @@ def show() -> Command:
     return show
 
 
+@_command("Find sessions by words.")
+def search() -> Command:
+    from hooktrace.cli.commands import search
+
+    return search
+
+
+@_command("Print the command that resumes a session.")
+def resume() -> Command:
+    from hooktrace.cli.commands import resume
+
+    return resume
+
+
+@_command("Put a transcript back from the archive.")
+def restore() -> Command:
+    from hooktrace.cli.commands import restore
+
+    return restore
+
+
 @_command("Say where time and money went.")
 def report() -> Command:
     from hooktrace.cli.commands import report

@@ -1,6 +1,7 @@
 """Options and value types that several commands share."""
 
-from argparse import ArgumentParser
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 TIME = "7d, 12h, today, 2027-01-02 or 2027-01-02T09:30"
 
@@ -23,6 +24,17 @@ positive.__name__, count.__name__ = "positive number", "positive whole number"
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_text(parser: ArgumentParser) -> None:
+    described = "show titles, prompts and commands, or hide them (shown only in a terminal)"
+    parser.add_argument("--text", action=BooleanOptionalAction, help=described)
+
+
+def shows_text(arguments: Namespace) -> bool:
+    """Unasked, only to a person: no script or CI log may gain content."""
+    is_for_a_person = sys.stdout.isatty() and not (arguments.json or vars(arguments).get("csv"))
+    return is_for_a_person if arguments.text is None else bool(arguments.text)
 
 
 def add_scope(parser: ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, width
+from hooktrace.cli.text_lines import clipped
 from hooktrace.reports.spending import Spending
 from hooktrace.reports.text import printable
 from hooktrace.reports.traces import Node
@@ -51,11 +52,12 @@ def _event(event: Event) -> str:
     return " ".join([event.name, *details])
 
 
-def lines(nodes: list[Node], columns: int) -> Iterator[list[Piece]]:
+def lines(nodes: list[Node], columns: int, below: dict[int, list[list[Piece]]]) -> Iterator[list[Piece]]:
     """Bars below a turn are drawn to that turn's scale: a session is mostly idle, and would leave them no width."""
     names = [printable(conventions.name(node.span))[:LONGEST_NAME] for node in nodes]
     name_width = max((3 * len(node.lineage) + width(name) for node, name in zip(nodes, names, strict=True)), default=0)
     cells = max(8, min(40, columns - name_width - FACTS_WIDTH - 6))
+    parents = {node.span.parent for node in nodes}
     frame_of: dict[int, Span] = {}
     frame_ends: dict[int, int] = {}
     for node in nodes:
@@ -69,6 +71,11 @@ def lines(nodes: list[Node], columns: int) -> Iterator[list[Piece]]:
         bar = _bar(span, frame, frame_ends[frame.id], cells)
         yield [(_branches(node.lineage), "dim"), (name, "bold" * (frame is span)), padding, (bar, style), *_facts(node)]
         indent = "".join("   " if last else "│  " for last in node.lineage)
+        if text := below.get(span.id):
+            margin = (indent + ("│  " if span.id in parents else "   "), "dim")
+            yield clipped([margin, *text[0]])
+            # An error is not cut, as its end often says most.
+            yield from ([margin, *line] for line in text[1:])
         for event in span.events or ():
             if event.name in conventions.NOTABLE_EVENTS:
                 yield [(indent, "dim"), (f"! {_event(event)}", "red" if event.name == "stop_failure" else "yellow")]

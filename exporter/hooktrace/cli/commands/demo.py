@@ -19,6 +19,7 @@ from hooktrace.demo.invention import invent_stream
 from hooktrace.demo.player import play
 from hooktrace.demo.script import Script, load_recording, starting_at
 from hooktrace.home import Home, write_atomically
+from hooktrace.reports import traces
 from hooktrace.reports.units import counted, duration
 from hooktrace.setup import configuration, hooks
 from hooktrace.store import database, sessions
@@ -81,7 +82,8 @@ def _show_recordings() -> None:
                 say()
                 say((RECORDINGS[name], "bold underline"))
                 for session_id in dict.fromkeys(step.record["session_id"] for step in script if not step.file):
-                    print_trace(db, sessions.find(db, session_id))
+                    summary = sessions.find(db, session_id)
+                    print_trace(summary, traces.tree(db, summary, time.time_ns()), None)
 
 
 def _send_stream(endpoint: str, seconds: float) -> None:

@@ -4,42 +4,78 @@ import shutil
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from hooktrace.cli import options, tree
 from hooktrace.cli.terminal import print_json, print_lines, say
+from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.reports import traces
 from hooktrace.reports.spending import Spending
+from hooktrace.reports.traces import Node
 from hooktrace.reports.units import counted, local_time
 from hooktrace.store import database
 from hooktrace.store import sessions as stored
-from hooktrace.store.database import Database, transaction
+from hooktrace.store.database import transaction
 from hooktrace.store.sessions import Summary
+
+if TYPE_CHECKING:
+    from hooktrace.cli.trace_text import TraceText
 
 EXAMPLE = "hooktrace show 3f2a"
 
 
 def add_options(parser: ArgumentParser) -> None:
     options.add_json(parser)
+    options.add_text(parser)
     parser.add_argument("session", nargs="?", default="", metavar="SESSION", help="the start of its id (the latest)")
+    parser.add_argument("--span", metavar="ID", help="only this span, with its input and result: the start of its id")
 
 
 def run(arguments: Namespace) -> None:
-    with closing(database.connect_to_read(Home.from_environment())) as db:
+    home, text = Home.from_environment(), None
+    with closing(database.connect_to_read(home)) as db:
         with transaction(db, "DEFERRED"):
             summary = traces.up_to_date(db, stored.find(db, arguments.session))
-        if arguments.json:
-            spans = [traces.describe_span(summary.id, node) for node in traces.tree(db, summary, time.time_ns())]
-            print_json(traces.describe_session(summary) | {"spans": spans})
-        else:
-            print_trace(db, summary)
+        nodes = traces.tree(db, summary, time.time_ns())
+        if options.shows_text(arguments):
+            from hooktrace.cli.trace_text import TraceText
+
+            text = TraceText(home, db, summary, nodes)
+    if arguments.span is not None:
+        _print_span(summary, _span_named(nodes, arguments.span), text, arguments.json)
+    elif arguments.json:
+        spans = [traces.describe_span(summary.id, node) | (text.of_span(node) if text else {}) for node in nodes]
+        print_json(traces.describe_session(summary) | (text.of_session() if text else {}) | {"spans": spans})
+    else:
+        print_trace(summary, nodes, text)
 
 
-def print_trace(db: Database, summary: Summary) -> None:
+def _span_named(nodes: list[Node], prefix: str) -> Node:
+    found = [node for node in nodes if f"{node.span.id:016x}".startswith(prefix.lower())]
+    if len(found) != 1:
+        many = "More than one" if found else "No"
+        raise HooktraceError(f"{many} span of this session has an id that starts with {prefix!r}.")
+    return found[0]
+
+
+def _print_span(summary: Summary, node: Node, text: "TraceText | None", as_json: bool) -> None:
+    if as_json:
+        print_json(traces.describe_span(summary.id, node) | ({"sections": text.sections(node)} if text else {}))
+        return
+    print_lines(tree.lines([node._replace(lineage=())], _columns(), {}))
+    print_lines(text.section_lines(node) if text else [[("--text adds its input and result.", "dim")]])
+
+
+def print_trace(summary: Summary, nodes: list[Node], text: "TraceText | None") -> None:
     place = summary.project + f" ({summary.branch})" * bool(summary.branch)
-    nodes = traces.tree(db, summary, time.time_ns())
     spending = Spending.of_trace([node.span for node in nodes])
     cost = "cost unknown" if spending.is_unknown else spending.cost_text()
     facts = [place, local_time(summary.start), counted(summary.turns, "turn"), cost]
     say((summary.id, "bold"), "  ", " · ".join(filter(None, facts)))
-    print_lines(tree.lines(nodes, shutil.get_terminal_size((110, 24)).columns))
+    print_lines(text.heading() if text else [])
+    print_lines(tree.lines(nodes, _columns(), text.below_spans() if text else {}))
+
+
+def _columns() -> int:
+    return shutil.get_terminal_size((110, 24)).columns
