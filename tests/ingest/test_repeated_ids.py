@@ -88,3 +88,16 @@ def test_second_file_of_a_session_that_turns_up_later_adds_only_its_own(pipeline
     one.write([step._replace(file=f"{session.file}.jsonl") for step in shared])
     one.write(rows_only(session.wait(60).turn().turn())).backfill()
     assert totals(one) == [(4, 8, 400)]
+
+
+@pytest.mark.parametrize("sign", ["the client's reference", "no stop reason yet"])
+def test_first_response_of_a_gateway_is_not_split_by_its_own_result(pipeline, sign):
+    session = answer(Author().prompt(), GATEWAYS["one short id"](), "call_0", "call_1")
+    for _, row, _ in rows_only(session):
+        if row["type"] == "assistant" and sign == "the client's reference":
+            row["requestRef"] = "8fce80c9"
+        elif row["type"] == "assistant":
+            row["message"]["stop_reason"] = None
+    one = pipeline().write(rows_only(session))
+    one.backfill()
+    assert totals(one) == [(1, 1, 50)]

@@ -1,7 +1,7 @@
 """Tells a session's own rows from copies. A fork copies its parent's rows, and a resume can repeat them."""
 
 from hooktrace.claude.rows import Row
-from hooktrace.claude.transcript_files import Cursor, LastResponse
+from hooktrace.claude.transcript_files import Cursor
 from hooktrace.ingest import repeats
 from hooktrace.ingest.anchors import NEW_TRANSCRIPT
 from hooktrace.store import changes
@@ -35,7 +35,10 @@ class Copies:
     def sift(self, observations: Observations, row: Row, cursor: Cursor) -> Observations:
         first, last = observations[0], cursor.response
         if isinstance(first, seen.Responded):
-            if (instead := self._if_copied_response(first, row, cursor)) is not None:
+            # Most rows are further ones of the response before, which must cost next to nothing.
+            is_further = last and last.name == first.id and last.request_id == first.request_id != ""
+            is_known = last and is_further and not (last.by_row or cursor.copying)
+            if not is_known and (instead := self._if_copied_response(first, row, cursor)) is not None:
                 return instead
             if len(observations) > 1:
                 self._name_calls(observations, row, cursor)
@@ -59,7 +62,16 @@ class Copies:
         if same and not (is_repeat or same.by_row or cursor.copying):
             repeats.note_further_row(same, response)
             return None
-        by_row = same.by_row or is_repeat if same else not self._can_trust(response, cursor)
+        if same:
+            by_row = same.by_row or is_repeat
+        elif not repeats.is_trusted(response):
+            by_row = True
+        elif not (row.request_session_id or given in cursor.own) and self._claim(given) is None:
+            self._judge(given, None, response, cursor)
+            cursor.response = repeats.latest(response, given, last, False)
+            return None
+        else:
+            by_row = not cursor.copying and self._owner_of(stable_id(f"{given}/repeats")) is not None
         if by_row:
             instead = self._if_copied_row(response, row, cursor, follows=bool(same and response.at > same.at))
         else:
@@ -74,24 +86,8 @@ class Copies:
         is_alternating = last and not same and last.previous_id == given and repeats.looks_unique(given)
         if by_row and not is_alternating and (self._was_used(given) or is_repeat or repeats.is_trusted(response)):
             response.id = repeats.made_unique(given, row)
-        cursor.response = LastResponse(
-            given,
-            response.id,
-            response.request_id,
-            response.at,
-            response.usage.context,
-            response.stop_reason,
-            last.id if last else "",
-            by_row,
-        )
+        cursor.response = repeats.latest(response, given, last, by_row)
         return None
-
-    def _can_trust(self, response: seen.Responded, cursor: Cursor) -> bool:
-        if not repeats.is_trusted(response):
-            return False
-        if cursor.copying or self._owner_of(stable_id(response.id)) is None:
-            return True
-        return self._owner_of(stable_id(f"{response.id}/repeats")) is None
 
     def _if_copied_row(self, response: seen.Responded, row: Row, cursor: Cursor, follows: bool) -> Observations | None:
         """`follows` if the row before it in time has the same id."""

@@ -38,6 +38,13 @@ def note_row(last: LastResponse, observations: list[seen.Observation]) -> None:
             last.followed_by = "prompt"
 
 
+def latest(response: seen.Responded, given: str, before: LastResponse | None, by_row: bool) -> LastResponse:
+    # Where the gateway gives no request id, newer clients still have a reference of their own.
+    request, context = response.request_id or response.ref, response.usage.context
+    previous = before.id if before else ""
+    return LastResponse(given, response.id, request, response.at, context, response.stop_reason, previous, by_row)
+
+
 def note_further_row(last: LastResponse, response: seen.Responded) -> None:
     response.id = last.name
     if response.at > last.at:
@@ -46,8 +53,8 @@ def note_further_row(last: LastResponse, response: seen.Responded) -> None:
 
 def is_another(last: LastResponse, response: seen.Responded) -> bool:
     """For a row with the same id as the response before it."""
-    if last.request_id and response.request_id:
-        return last.request_id != response.request_id and response.at >= last.at
+    if last.request_id and (request := response.request_id or response.ref):
+        return last.request_id != request and response.at >= last.at
     if response.at <= last.at:
         return False
     if last.followed_by != "result":
@@ -56,4 +63,6 @@ def is_another(last: LastResponse, response: seen.Responded) -> bool:
     pairs = ((last.context, response.usage.context), (last.stop_reason, response.stop_reason))
     if any(before and now and before != now for before, now in pairs):
         return True
-    return last.name != last.id or not (last.previous_id or looks_unique(last.id))
+    # A row with no stop reason may be an early one.
+    is_ended = bool(last.stop_reason) or not last.context
+    return is_ended and (last.name != last.id or not (last.previous_id or looks_unique(last.id)))
