@@ -2,10 +2,9 @@
 
 from contextlib import closing
 
-from tests.support.released import Installation
-
 from hooktrace.store import database
 from tests.support.author import Author, use
+from tests.support.installation import install_release, upgrade
 from tests.support.machine import Machine
 from tests.support.secrets import MARK, leaks
 
@@ -28,14 +27,15 @@ def sessions():
 
 
 def test_stored_and_unsent_names_are_cleaned(tmp_path, backend):
-    installed, backend.answer = Installation(tmp_path / "venv"), lambda request: 503
-    with Machine(tmp_path / "machine", installed.program) as machine:
+    backend.answer = lambda request: 503
+    with Machine(tmp_path / "machine") as machine:
+        package = install_release(machine, tmp_path / "venv")
         machine.configure(destinations={"main": {"endpoint": backend.url}})
         machine.spool(sessions())
         machine.run("reconcile")
         machine.run("stop")
         assert leaks(machine.home.state)
-        installed.upgrade()
+        upgrade(package)
         backend.seen.clear()
         backend.answer = lambda request: 200
         machine.run("flush")

@@ -122,6 +122,8 @@ def test_namesakes_are_told_apart_on_the_machine_only(machine, backend):
     assert (projects("--project", "oss/api"), projects("--project", "pi")) == (["oss/api"], [])
     rows = machine.json("report", "--by", "project")["rows"]
     assert {row["key"]: row["turns"] for row in rows} == {"work/api": 2, "oss/api": 1}
+    for wanted, count in (("api", 2), ("work/api", 1)):
+        assert len(machine.json("report", "--by", "project", "--project", wanted)["rows"]) == count
     assert not [request for request in backend.seen if b"/api" in request.body]
     machine.run("purge", "--session", late.session, "--yes")
     assert projects() == ["api", "api"]

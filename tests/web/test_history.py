@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from hooktrace.web.pages import PAGE_SIZE
+from tests.support.author import Author
 
 
 def expect_listed(page, sessions):
@@ -34,6 +35,16 @@ def test_filters_combine_and_outlast_a_visit_to_a_session(stocked, page, visit):
     page.go_back()
     expect_listed(page, wanted)
     expect(page.get_by_role("combobox", name="Project")).to_have_value("infra")
+
+
+def test_projects_of_one_name_can_be_told_apart(view, page, visit):
+    work, oss = (Author(cwd=f"/home/dev/{folder}/api").start().turn().end() for folder in ("work", "oss"))
+    view.machine.spool([*work, *oss])
+    view.machine.run("flush")
+    visit(view, "history")
+    page.get_by_role("combobox", name="Project").select_option("oss/api")
+    expect_listed(page, [{"session_id": oss.session}])
+    expect(page.get_by_role("table")).to_contain_text("oss/api")
 
 
 def test_sessions_with_a_failed_turn_can_be_picked_out(stocked, page, visit):
