@@ -147,7 +147,8 @@ def test_a_tab_goes_on_after_a_reload_of_the_settings(machine, page, visit):
     view = View(machine)
     visit(view)
     machine.configure(team="changed")
-    eventually(lambda: b'team="changed"' in view.request("/metrics", {"Authorization": f"Bearer {view.token}"}).body)
+    machine.run("flush")
+    assert 'team="changed"' in machine.metrics()
     expect_to_follow(page, view)
 
 
