@@ -90,7 +90,9 @@ class Intake:
         self._scanned_until = min(horizon, self._arrivals.first_time - 1)
         self._arrived_until = min(horizon, self._arrivals.first_arrival)
         self._over_limits = spool.over_limits(entries, self._policy.limits, now)
-        self.unfinished = set()
+        # One that is not looked at this time is still unfinished.
+        if self.unfinished:
+            self.unfinished = self.unfinished.intersection(entries).difference(self._queue)
         self.is_waiting = len(self._queue) < len(entries)
         return [entry for entry in found if _key(entry) in counted] if len(entries) < len(found) else []
 
