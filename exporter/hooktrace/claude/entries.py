@@ -18,6 +18,8 @@ SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", 
 LEADING_CONTEXT = re.compile(r"\A(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)+\s*", re.DOTALL)
 # Commands colour their output, and the codes would only be clutter.
 COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+# Near the start of a line, this spares decoding it.
+IS_RESULT = re.compile(rb'"type": ?"tool_result"')
 CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
 CUT_RESULT = re.compile(rb'"tool_use_id": ?"([\w-]+)"')
 CUT_TEXT = re.compile(rb'"(?:content|text)": ?("(?:[^"\\]|\\[^u]|\\u\w{4})*)')

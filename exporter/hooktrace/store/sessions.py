@@ -54,7 +54,6 @@ def _activity(db: Database, blob: bytes, session_id: str) -> Activity | None:
 def search(
     db: Database,
     *,
-    text: str = "",
     project: str = "",
     outcome: str = "",
     since: int = 0,
@@ -72,12 +71,10 @@ def search(
     return _select(
         db,
         f"""start AND end >= :since {with_spans}
-        AND (:text = '' OR instr(lower(id || ' ' || project || ' ' || branch || ' ' || model), lower(:text)))
         AND {MATCHES}
         AND (:outcome IN ('', outcome) OR (:outcome = 'error' AND failed_turns))
         ORDER BY end DESC LIMIT :limit OFFSET :offset""",
-        {"text": text, "project": project, "outcome": outcome, "since": since, "limit": limit, "offset": offset}
-        | wanted,
+        {"project": project, "outcome": outcome, "since": since, "limit": limit, "offset": offset} | wanted,
     )
 
 

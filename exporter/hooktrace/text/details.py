@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from hooktrace.claude.entries import Entry, plain
+from hooktrace.claude.entries import IS_RESULT, Entry, plain
 from hooktrace.text import calls
 from hooktrace.text.labels import STARTS_A_TURN, Placed, nearest
 from hooktrace.text.sources import Source
@@ -92,6 +92,7 @@ def by_time(source: Source, kinds: Sequence[str], at: int, agent: str, prompt_id
         for file in source.files_of(agent)
         for number in file.near(at, 3)
         for line in file.read(number).lines()
+        if not IS_RESULT.search(line[:1024])
         for entry in source.read(line)
         if entry.kind in kinds
     ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from hooktrace.claude.entries import Entry
+from hooktrace.claude.entries import IS_RESULT, Entry
 from hooktrace.errors import HooktraceError
 from hooktrace.store import whereabouts
 from hooktrace.store.sessions import Summary
@@ -21,7 +21,6 @@ from hooktrace.text.sources import Source, Sources
 BEFORE, AFTER = 50, 130
 MOST_THREADS = 8
 ALWAYS_SEARCHED = ("custom_title", "title", "prompt", "command")
-IS_RESULT = re.compile(rb'"type": ?"tool_result"')
 PLACES = {"custom_title": "title", "command": "prompt", "notice": "result", "failure": "error"}
 
 

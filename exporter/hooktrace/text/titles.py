@@ -1,6 +1,8 @@
 """A session's title: the one that the user gave it, else the client's, else its first prompt."""
 
+import threading
 from collections.abc import Iterable
+from functools import lru_cache
 
 from hooktrace.claude.chunks import ChunkedFile
 from hooktrace.claude.entries import Entry
@@ -13,6 +15,11 @@ TAIL_CHUNKS = 6
 TITLE_ROW = rb'"(?:custom|ai)-title"'
 
 
+@lru_cache(8)
+def _finder(_thread: int) -> Finder:
+    return Finder(TITLE_ROW)
+
+
 def one_line(text: str) -> str:
     line = " ".join(text[: 8 * LINE_LENGTH].split())
     return line if len(line) <= LINE_LENGTH else line[: LINE_LENGTH - 1] + "…"
@@ -20,16 +27,13 @@ def one_line(text: str) -> str:
 
 def of_sessions(sources: Sources, session_ids: Iterable[str]) -> dict[str, str]:
     """By id. A session with no text has the title ""."""
-    finder, ids = Finder(TITLE_ROW), list(session_ids)
+    ids = list(session_ids)
     found = sources.of_ids(ids)
-    return {name: _title(found[name], finder) if name in found else "" for name in ids}
+    return {name: title(found[name]) if name in found else "" for name in ids}
 
 
 def title(source: Source) -> str:
-    return _title(source, Finder(TITLE_ROW))
-
-
-def _title(source: Source, finder: Finder) -> str:
+    finder = _finder(threading.get_ident())
     given: dict[str, str] = {}
     for file in reversed(source.mains):
         for number in sorted({*range(file.count)[:1], *range(file.count)[-TAIL_CHUNKS:]}):

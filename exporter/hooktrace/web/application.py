@@ -16,7 +16,8 @@ from hooktrace.delivery import exposition, snapshot
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database, retention
-from hooktrace.web import guards
+from hooktrace.text.sources import Sources
+from hooktrace.web import guards, texts
 from hooktrace.web.pages import ROUTES
 
 STATIC = Path(__file__).with_name("static")
@@ -43,13 +44,16 @@ def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIAppl
         guards.require_own_page(request)
         guards.require_web_token(request, home)
         on_visit()
-        if request.path not in ROUTES:
+        if request.path not in ROUTES and request.path not in texts.ROUTES:
             raise NotFound
         try:
             with closing(database.connect(home)) as db:
                 # Read before the data, so that old data is never labelled as new.
                 generation = f"{started}.{retention.deletions(db)}"
-                response = _json(ROUTES[request.path](db, request.args))
+                if with_text := texts.ROUTES.get(request.path):
+                    response = _json(with_text(Sources(home, db, config), request.args))
+                else:
+                    response = _json(ROUTES[request.path](db, request.args))
         except HooktraceError as error:
             raise BadRequest(str(error)) from None
         response.headers.update({"Hooktrace-Generation": generation, "Hooktrace-Version": __version__})

@@ -8,6 +8,7 @@ import { onConnection, onDeletion } from "./shared/daemon.js";
 import { find, h, set, setText, show } from "./shared/dom.js";
 import { forgetFeed, onFeed, startFeed } from "./shared/feed.js";
 import { currentRoute, link } from "./shared/route.js";
+import { startTextSwitch } from "./shared/text-switch.js";
 import { setTitle } from "./shared/title.js";
 import { keepToken, takeToken, token } from "./shared/token.js";
 import { notice } from "./shared/widgets.js";
@@ -94,6 +95,11 @@ function shortcut(event) {
 
 onConnection(showConnection);
 onDeletion(open);
+startTextSwitch(() => {
+  // What is on the page, and every answer on its way, is from before the switch.
+  feed?.abort();
+  open();
+});
 onFeed((data) => showWaiting(data.open.filter((session) => session.activity.state === "waiting").length));
 document.addEventListener("keydown", shortcut);
 window.addEventListener("hashchange", () => {

@@ -7,6 +7,8 @@ import { link, remember } from "../shared/route.js";
 import { sessionTable } from "../shared/session-table.js";
 import { loading, menu, notice, optionsOf, pageHead, searchBox } from "../shared/widgets.js";
 
+// A search reads every transcript, so it waits for a pause in the typing.
+const TYPING_MS = 150;
 const OUTCOMES = [
   ["", "Any state"],
   ["open", "Open"],
@@ -25,6 +27,12 @@ const PERIODS = [
 export function historyPage(main, query, signal) {
   const nextSignal = latestOnly(signal);
   const filter = (name) => (value) => load({ [name]: value, page: "" });
+  let typingTimer;
+  const type = (text) => {
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(() => signal.aborted || filter("text")(text), TYPING_MS);
+  };
+  const tick = (event) => filter("all")(event.target.checked ? "1" : "");
   const turnPage = (step) => (event) => {
     if (event.target.ariaDisabled !== "true") load({ page: String(Number(query.page || 1) + step) });
   };
@@ -43,7 +51,8 @@ export function historyPage(main, query, signal) {
     h(
       ".toolbar",
       { role: "search" },
-      searchBox("Search by project, branch, model or id", query.text, filter("text")),
+      searchBox("Search titles, prompts, commands, paths, names and ids", query.text, type),
+      h("label.check", h("input", { type: "checkbox", checked: !!query.all, onchange: tick }), "Replies and results"),
       projects,
       menu("State", OUTCOMES, query.outcome, filter("outcome")),
       menu("Period", PERIODS, query.since, filter("since")),

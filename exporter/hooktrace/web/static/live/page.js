@@ -22,7 +22,7 @@ class Card {
   #hasChanged = changeDetector();
 
   update(session) {
-    const { activity, session_id: id } = session;
+    const { activity, session_id: id, title, prompt, call } = session;
     setText(this.#timer, stopwatch(now() - activity.since));
     if (!this.#hasChanged([session, hasReset(activity)])) return;
     set(this.element, { href: sessionLink(id), "data-tone": toneOf(activity), "data-state": activity.state });
@@ -32,7 +32,8 @@ class Card {
     show(
       this.element,
       h(".card-head", h("h3", projectOf(session)), h("span.branch", session.branch), statePill(session)),
-      h(".card-body", h("p.doing", doing(activity)), this.#timer),
+      (title || prompt) && h(".card-text", h("p.card-title", title), prompt !== title && h("p.card-prompt", prompt)),
+      h(".card-body", h("div", h("p.doing", doing(activity)), call && h("p.card-call", call)), this.#timer),
       h(".card-foot", h("span", totals.join(" · ")), h("span.id", id.slice(0, 8))),
     );
   }

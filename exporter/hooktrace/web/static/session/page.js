@@ -1,15 +1,17 @@
 // A session's page: its totals, its waterfall and the selected span.
 
 import { doing, statePill } from "../shared/activity.js";
-import { get, poll } from "../shared/daemon.js";
-import { h, set, setText, show } from "../shared/dom.js";
+import { attempt, get, poll } from "../shared/daemon.js";
+import { h, set, setText, show, withCode } from "../shared/dom.js";
 import { LIVE_MS, now } from "../shared/feed.js";
 import { counted, duration, moment, spending, stopwatch, whole } from "../shared/format.js";
 import { link, remember } from "../shared/route.js";
 import { projectOf } from "../shared/session-table.js";
 import { setTitle } from "../shared/title.js";
 import { choice, figure, loading, notice, searchBox } from "../shared/widgets.js";
+import { Labels } from "./labels.js";
 import { SpanDetails } from "./span-details.js";
+import { resumeButton } from "./span-text.js";
 import { isFailure, readSpans } from "./spans.js";
 import { Waterfall } from "./waterfall.js";
 
@@ -18,19 +20,24 @@ const ENDED_MS = 1000;
 const SCALES = [["turn", "By turn"], ["session", "Whole session"]];
 const KEYS = [["↑ ↓", "move"], ["← →", "collapse, expand"], ["/", "find"], ["Esc", "close"]];
 
+const nameOf = (session) => session.title || projectOf(session);
+
 /** Counted from the spans, which unlike the session's totals include the work in progress. */
-function heading(session, spans, { timer, length }) {
+function heading(session, spans, { timer, length }, resume) {
   const all = (kind) => spans.filter((span) => span.kind === kind);
   const total = (key) => all("model").reduce((sum, span) => sum + span[key], 0);
   const doubts = spans.map((span) => span.doubts).join("");
   const { tokens, cost } = spending({ tokens: total("tokens"), cost: total("cost"), doubts });
-  const facts = [moment(session.start), session.model].filter(Boolean).join(" · ");
+  const place = session.title && [projectOf(session), session.branch].filter(Boolean).join(" · ");
+  const name = [h("h1", { title: session.title }, nameOf(session)), !place && h("span.branch", session.branch)];
+  const facts = [place, moment(session.start), session.model].filter(Boolean).join(" · ");
   const activity = session.activity && h("span.doing", doing(session.activity), " · ", timer);
   return [
     h(
       ".session-name",
-      h(".session-title", h("h1", projectOf(session)), h("span.branch", session.branch), statePill(session), activity),
-      h("p.lead", facts, " · ", h("span.id", session.session_id)),
+      h(".session-title", name, statePill(session), activity),
+      h("p.lead", facts, " · ", h("span.id", session.session_id), session.resume && resume),
+      session.text_problem && h("p.text-problem", withCode(session.text_problem)),
     ),
     h(
       "dl.figures",
@@ -67,6 +74,8 @@ export function sessionPage(main, query, signal) {
   let session, addressTimer;
   let revision = "";
   let refusal = "";
+  let spans = [];
+  const [labels, resume] = [new Labels(), resumeButton(() => session.resume)];
   const close = () => {
     waterfall.select("");
     waterfall.focus();
@@ -94,11 +103,11 @@ export function sessionPage(main, query, signal) {
 
   function draw(data) {
     const isFirst = !panel.isConnected;
-    const spans = readSpans(data.spans, data.session.start);
+    spans = labels.apply(readSpans(data.spans, data.session.start));
     [session, revision, refusal] = [data.session, data.revision, ""];
     if (isFirst) show(main, head, panel);
-    setTitle({ page: projectOf(session) });
-    show(head, heading(session, spans, clocks));
+    setTitle({ page: nameOf(session) });
+    show(head, heading(session, spans, clocks, resume));
     setText(failureCount, whole(spans.filter(isFailure).length));
     setText(spanCount, counted(spans.length, "span"));
     waterfall.setSpans(spans, session.outcome === "open");
@@ -113,6 +122,9 @@ export function sessionPage(main, query, signal) {
     const data = await get("session", { id: session?.session_id ?? query.id ?? "", revision }, signal);
     if (data.spans) draw(data);
     else if (session.outcome === "open" && !document.hidden) waterfall.tick();
+    // Not awaited, or the spans would stand still while a large file is read.
+    const relabel = () => waterfall.setSpans(labels.apply(spans), false);
+    attempt(signal, () => labels.load(session.session_id, spans, signal, relabel), () => {});
     details.tick();
     setText(clocks.length, duration((session.activity ? now() : session.end) - session.start));
     if (session.activity) setText(clocks.timer, stopwatch(now() - session.activity.since));

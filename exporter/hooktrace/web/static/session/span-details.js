@@ -5,6 +5,7 @@ import { h, setText, show, withCode } from "../shared/dom.js";
 import { capitalised, clock, duration, whole, words } from "../shared/format.js";
 import { figure, pill } from "../shared/widgets.js";
 import { outcomeTone, spentBy } from "./span-row.js";
+import { textSections } from "./span-text.js";
 import { endOf, isFailure, KINDS } from "./spans.js";
 
 // A held arrow key passes over many spans.
@@ -30,10 +31,11 @@ function failure({ outcome, note }) {
   return note ? `Failed: ${words(note)}` : "Failed";
 }
 
-function body(span, { name, trace_id, span_id, events, attributes, links }) {
+function body(span, { name, trace_id, span_id, events, attributes, links, sections }) {
   const linked = links.map((one) => ["Linked trace", one.trace_id]);
   return [
     isFailure(span) && h("p.failure", failure(span)),
+    textSections(sections),
     events.length && section("Events", h("ol.events", events.map((one) => event(one, span.start)))),
     section("Attributes", pairs(Object.entries(attributes).sort(([a], [b]) => a.localeCompare(b)))),
     section("In a backend", pairs([["Name", name], ["Trace id", trace_id], ["Span id", span_id], ...linked])),

@@ -14,13 +14,18 @@ export const outcomeTone = (span) => OUTCOME_TONES[span.outcome] ?? "ok";
 function label(span, isCollapsed) {
   const idle = span.idleBefore >= NOTABLE_IDLE_MS && `after ${duration(span.idleBefore)} idle`;
   const outcome = isFailure(span) && span.note ? words(span.note) : span.outcome;
+  // The error itself says more than "tool error".
+  const hasToolError = span.kind === "tool" && span.error;
   return h(
     ".span-label",
     { "--depth": span.depth },
     h("span.twisty", { "data-open": span.children ? String(!isCollapsed) : null }),
     h("span.swatch", { "data-tone": span.kind }),
     h("span.span-name", { title: span.name }, span.name),
-    span.outcome !== "ok" && h("span.tag", { "data-tone": outcomeTone(span) }, outcome),
+    span.kind === "turn" && h("span.span-clock", clock(span.start)),
+    span.label && h("span.span-what", { title: span.label }, span.label),
+    span.outcome !== "ok" && !hasToolError && h("span.tag", { "data-tone": outcomeTone(span) }, outcome),
+    span.error && h("span.span-what.bad", { title: span.error }, span.error),
     h("span.note", idle || (!isFailure(span) && span.note)),
   );
 }

@@ -1,5 +1,6 @@
 // Asks the daemon for data, waits out its absence, and tells how the connection stands.
 
+import { textQuery } from "./text-switch.js";
 import { isOwnOrigin, token } from "./token.js";
 
 const RETRY_MS = 1000;
@@ -40,7 +41,7 @@ function noticeChanges(headers) {
 
 export async function get(route, query, signal) {
   const offset = -new Date().getTimezoneOffset();
-  const address = `api/${route}?${new URLSearchParams({ ...query, zone: ZONE, offset })}`;
+  const address = `api/${route}?${new URLSearchParams({ ...query, ...textQuery(), zone: ZONE, offset })}`;
   const headers = { Authorization: `Bearer ${encodeURIComponent(token())}` };
   for (let failures = 0; ; failures++) {
     let response, body;
