@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import msgpack
 
 from hooktrace.store.database import Database
-from hooktrace.tracing.dimensions import DIMENSIONS
+from hooktrace.tracing.dimensions import DIMENSIONS, signature
 from hooktrace.tracing.spans import Span
 from hooktrace.tracing.usage import Usage
 
@@ -38,14 +38,18 @@ _NO_USAGE = Usage()
 _encode = msgpack.Encoder().encode
 
 
+def _dimensions_of(span: Span) -> list[object]:
+    # Python's sqlite3 binds an empty string several times faster than None.
+    return [(span.kind in one.kinds and one.value(span)) or "" for one in DIMENSIONS.values()]
+
+
 def rows(spans: Iterable[Span]) -> list[Row]:
     result: list[Row] = []
-    dimensions = [(dimension.kinds, dimension.value) for dimension in DIMENSIONS.values()]
+    known: dict[object, list[object]] = {}
     for span in spans:
         kind = span.kind
         usage, cost = (span.usage or _NO_USAGE, span.cost) if kind == "model" else (_NO_USAGE, 0)
-        # Python's sqlite3 binds an empty string several times faster than None.
-        values = [(kind in kinds and value(span)) or "" for kinds, value in dimensions]
+        values = known.get(key := signature(span)) or known.setdefault(key, _dimensions_of(span))
         result.append(
             (
                 span.id, span.parent, kind, span.outcome, span.start, span.end,

@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 from hooktrace.store import incidents
 from hooktrace.store.database import LISTED, Database, listed
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing.dimensions import DIMENSIONS
+from hooktrace.tracing.dimensions import DIMENSIONS, signature
 from hooktrace.tracing.increments import number, phase_seconds, working_seconds
 from hooktrace.tracing.spans import MILLISECOND, SECOND, Span
 
@@ -138,20 +138,25 @@ def delete(db: Database, sessions: Iterable[int]) -> None:
 
 def add_up(spans: Iterable[Span]) -> Added:
     added = Added(defaultdict(Work), defaultdict(Sums), [], defaultdict(incidents.Incidents))
-    work, named = added.work, added.named
+    known: dict[object, list[Sums]] = {}
     for span in spans:
         adder, lacks_usage = _ADDERS.get(span.kind), attr.USAGE_MISSING in span.attributes
         if adder or lacks_usage:
             slot = span.end // SLOT
-            groups: list[Sums] = [work[slot, span.origin.branch, span.agent, span.origin.version]]
-            for topic, value in _TOPICS.get(span.kind, ()):
-                if name := value(span):
-                    groups.append(named[topic, name, slot])
+            groups = known.get(key := (slot, signature(span))) or known.setdefault(key, _groups(span, slot, added))
             if adder:
                 adder(span, groups, slot, added)
             if lacks_usage:
                 _add_gap(groups, in_usage=True)
     return added
+
+
+def _groups(span: Span, slot: int, added: Added) -> list[Sums]:
+    groups: list[Sums] = [added.work[slot, span.origin.branch, span.agent, span.origin.version]]
+    for topic, value in _TOPICS.get(span.kind, ()):
+        if name := value(span):
+            groups.append(added.named[topic, name, slot])
+    return groups
 
 
 def _add_gap(groups: list[Sums], in_usage: bool) -> None:

@@ -21,11 +21,13 @@ class Dimension(NamedTuple):
     """Empty or None for a span that is in no group."""
     if_empty: str = ""
     """The group of the spans with no value. Without it, a report leaves them out."""
+    attribute: str = ""
+    """The one that `value` reads, if any. Beside it, `value` may read only what is in a span's `signature`."""
 
 
 def _of_attribute(attribute: Attribute) -> Dimension:
-    key = attribute.key
-    return Dimension(attribute.group_by, tuple(attribute.on.split()), lambda span: span.attributes.get(key))
+    key, kinds = attribute.key, tuple(attribute.on.split())
+    return Dimension(attribute.group_by, kinds, lambda span: span.attributes.get(key), attribute=key)
 
 
 def as_in_tool_name(server: str) -> str:
@@ -45,7 +47,7 @@ DIMENSIONS = {
         Dimension("tool", ("tool",), attrgetter("subject")),
         Dimension("branch", ("turn", "model", "tool"), attrgetter("origin.branch"), "(none)"),
         Dimension("version", ("turn", "model", "tool"), attrgetter("origin.version"), "(unknown)"),
-        Dimension("mcp", ("model", "tool"), _mcp_server),
+        Dimension("mcp", ("model", "tool"), _mcp_server, attribute=attr.MCP_SERVER),
         *(_of_attribute(attribute) for attribute in SPAN_ATTRIBUTES if attribute.group_by),
     )
 }
@@ -58,3 +60,9 @@ GROUPINGS: dict[str, tuple[str, ...]] = {
     "pr": _ALL_WORK,
 }
 """What a report's rows can be, each with the kinds of span that it splits."""
+_ATTRIBUTES = [dimension.attribute for dimension in DIMENSIONS.values() if dimension.attribute]
+
+
+def signature(span: Span) -> tuple[object, ...]:
+    """Spans with the same signature are in the same groups. Most share theirs, so the groups are worked out once."""
+    return span.kind, span.subject, span.agent, span.origin, *map(span.attributes.get, _ATTRIBUTES)

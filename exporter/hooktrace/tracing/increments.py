@@ -7,6 +7,8 @@ from hooktrace.tracing import metrics
 from hooktrace.tracing.metrics import Count, cause_of_failure
 from hooktrace.tracing.spans import SECOND, Attributes, Span
 
+_PHASE_KEYS = {phase: attr.PHASE_SECONDS.format(phase) for phase in metrics.PHASES}
+
 
 def number(attributes: Attributes, name: str) -> float:
     value = attributes.get(name, 0)
@@ -18,12 +20,14 @@ def failure_reason(turn: Span) -> str:
 
 
 def phase_seconds(turn: Span) -> dict[str, float]:
-    times = {phase: number(turn.attributes, attr.PHASE_SECONDS.format(phase)) for phase in metrics.PHASES}
-    return {phase: seconds for phase, seconds in times.items() if seconds}
+    attributes = turn.attributes
+    return {phase: number(attributes, key) for phase, key in _PHASE_KEYS.items() if attributes.get(key)}
 
 
 def working_seconds(tool: Span) -> float:
-    return max(0, tool.seconds - number(tool.attributes, attr.WAIT_MS) / 1000)
+    waited = number(tool.attributes, attr.WAIT_MS) / 1000 if attr.WAIT_MS in tool.attributes else 0
+    seconds = (tool.end - tool.start) / SECOND - waited
+    return seconds if seconds > 0 else 0
 
 
 def increments(span: Span) -> Iterator[Count]:
