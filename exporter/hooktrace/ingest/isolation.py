@@ -139,6 +139,9 @@ class CarefulTracker(Tracker):
             series.add(self._scratch, fold.counts + [count for span in spans for count in increments(span)])
             self._scratch.rollback()
 
+    def _applier(self) -> Callable[[Fold, seen.Observation], None]:
+        return lambda _, observation: self.apply(observation)
+
     def _sifter(self) -> Sifter:
         return self._sift
 

@@ -5,6 +5,7 @@ from heapq import heappop, heappush
 
 from hooktrace.claude.transcript_files import Item
 from hooktrace.tracing.clock import STEP
+from hooktrace.tracing.state import NEVER
 
 Head = tuple[int, int, Item]
 
@@ -28,5 +29,11 @@ def _merge(streams: list[Iterator[Item]], now: int) -> Iterator[Item]:
                 heappush(ahead, behind.pop())
         now, number, item = heappop(ahead)
         yield item
-        if following := next(streams[number], None):
-            heappush(behind if following[0] < now - STEP else ahead, (following[0], number, following))
+        # A file mostly has many rows before it is another's turn.
+        until = 0 if behind else ahead[0][0] if ahead else NEVER
+        for item in streams[number]:
+            if not now <= item[0] < until:
+                heappush(behind if item[0] < now - STEP else ahead, (item[0], number, item))
+                break
+            now = item[0]
+            yield item

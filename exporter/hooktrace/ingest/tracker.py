@@ -84,6 +84,9 @@ class Tracker:
         self.has_changed = True
         apply(self.fold, observation)
 
+    def _applier(self) -> Callable[[Fold, seen.Observation], None]:
+        return apply
+
     def _sifter(self) -> Sifter:
         return self._copies.sift
 
@@ -110,7 +113,7 @@ class Tracker:
                 self.fold.unconfirmed_calls.setdefault(call.id, found)
 
     def _fold_until(self, horizon: int, far: int, agents: list[str]) -> bool:
-        spans, sift, apply_one = self.fold.spans, self._sifter(), self.apply
+        fold, spans, sift, apply_one = self.fold, self.fold.spans, self._sifter(), self._applier()
         privacy, longest = self._policy.privacy, self._policy.longest_line
         streams = [
             transcript_files.read(self.files[agent], agent, self.cursor(agent), privacy, longest) for agent in agents
@@ -126,15 +129,16 @@ class Tracker:
             if cursor:
                 if len(spans) >= SPANS_PER_CHANGE:
                     return False
-                cursor.offset, cursor.at, self.has_changed = offset, at, True
+                cursor.offset, cursor.at = offset, at
                 if lost:
                     self._lose(lost, cursor)
                 if row and observations:
                     observations = sift(observations, row, cursor)
             elif observations and isinstance(observations[0], seen.Started):
                 self._part_with_dead_clients(observations[0])
+            self.has_changed = True
             for observation in observations:
-                apply_one(observation)
+                apply_one(fold, observation)
         return True
 
     def _lose(self, cause: str | Exception, cursor: Cursor) -> None:
