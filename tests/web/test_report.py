@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from hooktrace.reports.units import dollars
 from hooktrace.tracing.dimensions import GROUPINGS
 
+NAMES = {"pr": "pull request", "mcp": "MCP server"}
+
 
 def test_columns_are_in_proportion_to_each_days_cost(stocked, page, visit):
     report = stocked.machine.json("report")
@@ -26,8 +28,9 @@ def test_every_grouping_has_a_chart_for_each_of_its_measures(stocked, page, visi
         assert ("Cost" in measures) == ("model" in GROUPINGS[by])
         for measure in measures:
             page.get_by_role("radio", name=measure).check()
-            expect(page.get_by_role("heading", name=f"{measure} by {by}")).to_be_visible()
-            expect(page.locator(".usage .stack").first).to_be_visible()
+            expect(page.get_by_role("heading", name=f"{measure} by {NAMES.get(by, by)}")).to_be_visible()
+            # The made-up skills come from slash commands, and so have no call of the Skill tool.
+            expect(page.locator(".usage .stack").first).to_be_visible(visible=(by, measure) != ("skill", "Tool calls"))
 
 
 def test_groups_are_ranked_by_cost(stocked, page, visit):

@@ -9,13 +9,13 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import asdict
 
 from hooktrace.errors import HooktraceError
-from hooktrace.reports import report, traces
+from hooktrace.reports import context, report, traces
 from hooktrace.reports.period import Period
 from hooktrace.reports.spending import described
 from hooktrace.store import sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
-from hooktrace.tracing.dimensions import CALENDAR, GROUPINGS
+from hooktrace.tracing.dimensions import CALENDAR, DIMENSIONS, GROUPINGS
 from hooktrace.tracing.spans import MILLISECOND
 from hooktrace.web import waterfall
 
@@ -59,6 +59,7 @@ def history(db: Database, query: Query, narrow: Narrow | None = None) -> Data:
         "has_more": len(found) > PAGE_SIZE,
         "projects": sessions.projects(db),
         "stored": sessions.count(db),
+        "dimensions": list(DIMENSIONS),
     }
 
 
@@ -82,6 +83,11 @@ def span(db: Database, query: Query) -> Data:
         if f"{node.span.id:016x}" == wanted:
             return waterfall.details(summary.id, node)
     raise HooktraceError(f"This session has no span {wanted!r}.")
+
+
+def context_growth(db: Database, query: Query) -> Data:
+    nodes = traces.tree(db, sessions.find(db, query.get("id", "")), time.time_ns())
+    return asdict(context.growth(node.span for node in nodes))
 
 
 def usage_report(db: Database, query: Query) -> Data:
@@ -131,5 +137,6 @@ ROUTES: dict[str, Callable[[Database, Query], Data]] = {
     "/api/history": history,
     "/api/session": session,
     "/api/span": span,
+    "/api/context": context_growth,
     "/api/report": usage_report,
 }

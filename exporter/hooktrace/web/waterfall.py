@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from hooktrace.reports import traces
+from hooktrace.reports.calls import call_notes
 from hooktrace.reports.spending import Spending
 from hooktrace.reports.traces import Node
 from hooktrace.tracing import attributes as attr
@@ -63,7 +64,10 @@ def _note(span: Span) -> str:
         return "compaction and titles"
     if attr.MISS_CAUSE in attributes:
         return "cache rebuilt"
-    return str(attributes.get(attr.WAIT_REASON) or attributes.get(attr.ERROR_TYPE) or "")
+    if span.kind == "tool":
+        return ", ".join(call_notes(span))
+    cause = attributes.get(attr.SKILL) or attributes.get(attr.MCP_SERVER)
+    return str(attributes.get(attr.WAIT_REASON) or attributes.get(attr.ERROR_TYPE) or cause or "")
 
 
 def details(session_id: str, node: Node) -> dict[str, Any]:

@@ -24,6 +24,9 @@ const PERIODS = [
   ["90d", "Last 90 days"],
 ];
 
+const periodsWith = (since = "") =>
+  PERIODS.some(([value]) => value === since) ? PERIODS : [...PERIODS, [since, `Since ${since}`]];
+
 export function historyPage(main, query, signal) {
   const nextSignal = latestOnly(signal);
   const filter = (name) => (value) => load({ [name]: value, page: "" });
@@ -37,6 +40,7 @@ export function historyPage(main, query, signal) {
     if (event.target.ariaDisabled !== "true") load({ page: String(Number(query.page || 1) + step) });
   };
   const projects = menu("Project", [["", "All projects"]], "", filter("project"));
+  const narrowings = h("span.narrowings");
   const lead = h("span", "Every stored session.");
   const results = h("div", loading());
   const range = h("span", { role: "status" });
@@ -55,7 +59,8 @@ export function historyPage(main, query, signal) {
       h("label.check", h("input", { type: "checkbox", checked: !!query.all, onchange: tick }), "Replies and results"),
       projects,
       menu("State", OUTCOMES, query.outcome, filter("outcome")),
-      menu("Period", PERIODS, query.since, filter("since")),
+      menu("Period", periodsWith(query.since), query.since, filter("since")),
+      narrowings,
     ),
     results,
     pager,
@@ -66,6 +71,10 @@ export function historyPage(main, query, signal) {
       const names = new Set([...data.projects, query.project].filter(Boolean));
       show(projects, optionsOf([["", "All projects"], ...[...names].map((name) => [name, name])], query.project));
     }
+    // A row of the report leads here with one of these.
+    const remove = (name) =>
+      h("button", { onclick: () => filter(name)(""), title: "Remove this filter" }, `${name}: ${query[name]} ×`);
+    show(narrowings, data.dimensions.filter((name) => query[name]).map(remove));
     if (stored) setText(lead, `${counted(stored, "session")} stored, latest first.`);
     if (sessions.length) show(results, sessionTable("Sessions", sessions));
     else if (stored) show(results, notice("No session matches", "Try fewer words or wider filters.", reset()));

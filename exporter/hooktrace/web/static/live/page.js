@@ -1,6 +1,6 @@
 // The Live page: what each open session is doing now.
 
-import { doing, hasReset, statePill, toneOf } from "../shared/activity.js";
+import { doing, hasReset, looping, statePill, toneOf } from "../shared/activity.js";
 import { changeDetector, h, keepingFocus, set, setText, show } from "../shared/dom.js";
 import { now, onFeed } from "../shared/feed.js";
 import { counted, spendingOf, stopwatch } from "../shared/format.js";
@@ -34,6 +34,7 @@ class Card {
       h(".card-head", h("h3", projectOf(session)), h("span.branch", session.branch), statePill(session)),
       (title || prompt) && h(".card-text", h("p.card-title", title), prompt !== title && h("p.card-prompt", prompt)),
       h(".card-body", h("div", h("p.doing", doing(activity)), call && h("p.card-call", call)), this.#timer),
+      activity.loop && h("p.loop", looping(activity.loop)),
       h(".card-foot", h("span", totals.join(" · ")), h("span.id", id.slice(0, 8))),
     );
   }

@@ -1,8 +1,8 @@
 // What explains the report's figures: where the time went, the waste and the rate limits.
 
 import { h, withCode } from "../shared/dom.js";
-import { duration, moment, percent, quantity, spending } from "../shared/format.js";
-import { sessionLink } from "../shared/route.js";
+import { counted, duration, moment, percent, quantity, spending } from "../shared/format.js";
+import { link, sessionLink } from "../shared/route.js";
 import { shortened } from "../shared/widgets.js";
 import { stack } from "./charts.js";
 
@@ -36,20 +36,34 @@ export function timeSpent({ time }) {
   return panel("Where the time went", total && h(".phases", bar, h("ul", phases.map(line))), "No turn has finished.");
 }
 
-function wasteItem({ kind, tokens, cost_usd, cost_is_lower_bound, seconds, share, summary, remedy }) {
-  const { cost } = spending({ tokens, cost: cost_usd, doubts: cost_is_lower_bound ? "uc" : "" });
-  const [size, whole] = kind === "cache_rebuilds" ? [cost, "cost"] : [duration(seconds * 1000), "time"];
+function example({ session_id, project, count, span_id, title }) {
+  const href = link("session", { id: session_id, span: span_id });
+  const name = title || `${project || "No project"} ${session_id.slice(0, 8)}`;
+  return h("li", h("a", { href }, name), ` ${counted(count, "time")}`);
+}
+
+function wasteItem(waste) {
+  const { tokens, cost_usd, sessions } = waste;
+  const { cost } = spending({ tokens, cost: cost_usd, doubts: waste.cost_is_lower_bound ? "uc" : "" });
+  const [size, whole] = tokens ? [(waste.cost_is_estimate ? "~" : "") + cost, "cost"] : [duration(waste.seconds * 1000), "time"];
+  const others = waste.session_count - sessions.length;
   return h(
     "li",
-    h(".amount", h("b", size), h("span.soft", `${percent(share)} of ${whole}`)),
-    h("div", h("h3", summary), h("p.soft", withCode(remedy))),
+    h(".amount", h("b", size), h("span.soft", `${percent(waste.share)} of ${whole}`)),
+    h(
+      "div",
+      h("h3", waste.summary),
+      h("p.soft", withCode(waste.remedy)),
+      waste.rules?.length && h("ul.rules", { "aria-label": "Rules to add" }, waste.rules.map((rule) => h("li", h("code", rule)))),
+      h("ul.examples.soft", sessions.map(example), others > 0 && h("li", `and ${counted(others, "more session")}`)),
+    ),
   );
 }
 
 export function waste(report) {
   const draw = (items) => h("ol.findings", items.map(wasteItem));
   const content = report.waste.length && shortened(report.waste, WASTE_SHOWN, draw);
-  return panel("Waste, largest first", content, "No repeated approval, cache rebuild or failing tool in this period.");
+  return panel("Waste, largest first", content, "Nothing wasted as much as 1% of the time or cost.");
 }
 
 function consumer({ session_id, project, agent, tokens, share }) {

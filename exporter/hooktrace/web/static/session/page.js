@@ -10,6 +10,7 @@ import { projectOf } from "../shared/session-table.js";
 import { setTitle } from "../shared/title.js";
 import { choice, figure, loading, notice, searchBox } from "../shared/widgets.js";
 import { Labels } from "./labels.js";
+import { ContextPanel } from "./context.js";
 import { SpanDetails } from "./span-details.js";
 import { resumeButton } from "./span-text.js";
 import { isFailure, readSpans } from "./spans.js";
@@ -50,7 +51,7 @@ function heading(session, spans, { timer, length }, resume) {
   ];
 }
 
-function toolbar(waterfall, failureCount) {
+function toolbar(waterfall, failureCount, context) {
   const toggle = (onChange, ...content) => {
     const onclick = () => {
       const isPressed = button.ariaPressed !== "true";
@@ -66,6 +67,7 @@ function toolbar(waterfall, failureCount) {
     toggle((failuresOnly) => waterfall.setFilter({ failuresOnly }), "Failures", failureCount),
     h("button", { onclick: () => waterfall.collapseTurns(true) }, "Collapse turns"),
     h("button", { onclick: () => waterfall.collapseTurns(false) }, "Expand all"),
+    context.button,
     choice("Time scale", SCALES, "turn", (scale) => waterfall.setByTurn(scale === "turn")),
   );
 }
@@ -88,6 +90,7 @@ export function sessionPage(main, query, signal) {
     clearTimeout(addressTimer);
     addressTimer = setTimeout(() => signal.aborted || remember("session", { id, span: span?.id }), 300);
   }, signal);
+  const context = new ContextPanel((id) => waterfall.select(id), signal);
   const [head, failureCount, spanCount] = [h("header.session-head"), h("span.tally"), h("span")];
   const clocks = { timer: h("span"), length: h("span") };
   const keys = h("span.keys", KEYS.map(([key, meaning]) => h("span", h("kbd", key), meaning)));
@@ -95,7 +98,8 @@ export function sessionPage(main, query, signal) {
     ".panel.trace",
     { onkeydown: (event) => event.key === "Escape" && !event.target.matches("[type=search]") && close() },
     waterfall.overview.element,
-    toolbar(waterfall, failureCount),
+    toolbar(waterfall, failureCount, context),
+    context.element,
     h(".trace-body", waterfall.element, details.element),
     h("footer", spanCount, keys),
   );
@@ -110,6 +114,7 @@ export function sessionPage(main, query, signal) {
     show(head, heading(session, spans, clocks, resume));
     setText(failureCount, whole(spans.filter(isFailure).length));
     setText(spanCount, counted(spans.length, "span"));
+    context.update(session.session_id);
     waterfall.setSpans(spans, session.outcome === "open");
     if (isFirst && query.span) waterfall.select(query.span);
     else details.show(session.session_id, waterfall.selected);

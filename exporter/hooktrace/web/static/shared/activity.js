@@ -48,6 +48,11 @@ export function statePill({ activity, outcome, failed_turns }) {
   return failed_turns ? pill("error", counted(failed_turns, "failed turn")) : pill("ok", "Ended");
 }
 
+export function looping({ tool, family, failures }) {
+  const name = family && family !== "other" ? family : tool;
+  return ["In a loop: the same ", h("b", name), ` call has failed ${failures} times`];
+}
+
 export function doing(activity) {
   const { state, detail, reason, may_be_running } = activity;
   // An excluded tool has no name.

@@ -27,6 +27,8 @@ export function quantity(count) {
   return count.toFixed(0);
 }
 
+export const bytes = (count) => `${quantity(count).replace(/[kMB]?$/, " $&").replace("B", "G")}B`;
+
 const WHOLE = new Intl.NumberFormat("en-US");
 const CENTS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 
