@@ -1,5 +1,6 @@
 """Commands show text to a terminal, and to a pipe only on request."""
 
+import csv
 import json
 import re
 
@@ -50,3 +51,14 @@ def test_no_match_and_bad_input_say_what_to_do(user):
     assert "at least one word" in user.run("search", " ", check=False).stderr
     assert "No span" in user.run("show", "--span", "xyz", check=False).stderr
     assert "[archive]" in user.run("restore", user.json("show")["session_id"], check=False).stderr
+
+
+def test_report_by_session_has_titles_that_no_spreadsheet_runs(machine):
+    machine.spool(rows_only(debugging("=SUM(A1) is wrong")))
+    machine.run("backfill")
+    report = ("report", "--by", "session")
+    assert "=SUM(A1) is wrong" in in_terminal(machine, *report)
+    assert "SUM" not in machine.run(*report).stdout + in_terminal(machine, *report, "--csv")
+    assert machine.json(*report, "--text")["rows"][0]["title"] == "=SUM(A1) is wrong"
+    (row,) = csv.DictReader(machine.run(*report, "--csv", "--text").stdout.splitlines())
+    assert row["title"] == "'=SUM(A1) is wrong"

@@ -54,7 +54,8 @@ class Sources:
         if not (copy := self.copy_of(session_id)):
             return Source(self, Whereabouts(session_id, 0, 0, False, "", b"", [], 0))
         main = str(copy.transcript)
-        purged_until = tombstones.get(self.db, session_id).purged_until
+        tombstone = tombstones.get(self.db, session_id)
+        purged_until = copy.origin.end if tombstone.is_excluded else tombstone.purged_until
         agents = [agent for name in copy.files() if name.endswith(".jsonl") and (agent := layout.agent_of(name))]
         return Source(self, Whereabouts(session_id, 0, copy.origin.end, False, main, b"", agents, purged_until))
 

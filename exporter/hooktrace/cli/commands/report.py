@@ -5,9 +5,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from itertools import chain
+from typing import Any
+
+from msgspec import to_builtins
 
 from hooktrace.cli import comparison, options
 from hooktrace.cli.terminal import Piece, print_json, print_lines, say, table
+from hooktrace.cli.text_lines import clipped, with_titles
 from hooktrace.home import Home
 from hooktrace.reports.period import Period
 from hooktrace.reports.report import Figures, Report, build
@@ -16,10 +21,12 @@ from hooktrace.reports.text import printable
 from hooktrace.reports.totals import Totals
 from hooktrace.reports.units import counted, duration, quantity, size
 from hooktrace.store import database
+from hooktrace.store.database import Database
 from hooktrace.tracing.dimensions import GROUPINGS
 
 EXAMPLE = "hooktrace report --by project --since 7d"
 Lines = Iterator[list[Piece]]
+Titles = dict[str, str]
 PHASE_NAMES = {"tool": "tools", "user": "waiting for you", "retry": "retries"}
 WASTE_SHOWN, EPISODES_SHOWN, CONSUMERS_SHOWN = 8, 5, 3
 # The topic that a column belongs to, its heading and its text.
@@ -50,6 +57,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--compare", action="store_true", help="beside the period before it, with medians per turn (since 7d)"
     )
+    options.add_text(parser)
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print JSON")
     formats.add_argument("--csv", action="store_true", help="print the rows as CSV")
@@ -57,33 +65,60 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     period = Period.parse(arguments.since or ("7d" if arguments.compare else None), arguments.until)
-    with closing(database.connect_to_read(Home.from_environment())) as db:
+    home = Home.from_environment()
+    with closing(database.connect_to_read(home)) as db:
         result = build(db, arguments.by, period, arguments.project, arguments.compare)
+        named = _titles(home, db, result) if options.shows_text(arguments) else None
     if arguments.json:
-        print_json(result.describe())
+        print_json(result.describe() if named is None else _with_titles(result, named))
     elif arguments.csv:
-        _print_csv(result)
+        _print_csv(result, named if result.by == "session" else None)
     elif not (result.rows or result.total.turns or result.total.tool_calls or result.previous):
         of_project = f" and the project {result.project}" if result.project else ""
         say(f"Nothing is stored for this period{of_project}. `hooktrace backfill` imports old sessions.")
     else:
-        print_lines([*_figures(result), *_comparison(result), *_time(result), *_waste(result), *_rate_limits(result)])
+        print_lines([*_figures(result, named), *_comparison(result), *_time(result), *_waste(result)])
+        print_lines(_rate_limits(result, named or {}))
 
 
-def _print_csv(result: Report) -> None:
+def _titles(home: Home, db: Database, result: Report) -> Titles:
+    """Of every session that the report names."""
+    from hooktrace.text import titles
+    from hooktrace.text.sources import Sources
+
+    periods = filter(None, (result, result.previous)) if result.by == "session" else ()
+    ids = {row.key for figures in periods for row in figures.rows}
+    ids |= {consumer.session_id for episode in result.rate_limits for consumer in episode.consumers}
+    return titles.of_sessions(Sources(home, db), ids)
+
+
+def _with_titles(result: Report, named: Titles) -> dict[str, Any]:
+    data: dict[str, Any] = to_builtins(result.describe())
+    for row in data["rows"] if result.by == "session" else ():
+        row["title"] = named[row["key"]]
+    for consumer in (one for episode in data["rate_limits"] for one in episode["consumers"]):
+        consumer["title"] = named[consumer["session_id"]]
+    return data
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return "'" * text.startswith(("=", "+", "-", "@")) + printable(text)
+
+
+def _print_csv(result: Report, named: Titles | None) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     periods: list[tuple[list[str], Figures]] = [([], result)]
     if result.previous:
         periods = [(["before"], result.previous), (["now"], result)]
-    writer.writerow([result.by, *list(described(result.total))[1:], *["period"] * bool(result.previous)])
+    further = ["period"] * bool(result.previous) + ["title"] * (named is not None)
+    writer.writerow([result.by, *list(described(result.total))[1:], *further])
     for period, row in ((period, row) for period, figures in periods for row in figures.rows):
-        # A spreadsheet would run a name that starts like a formula.
-        key = "'" * row.key.startswith(("=", "+", "-", "@")) + printable(row.key)
-        figures = list(described(row).values())[1:]
-        writer.writerow([key, *("" if value is None else round(value, 6) for value in figures), *period])
+        figures = ["" if value is None else round(value, 6) for value in list(described(row).values())[1:]]
+        writer.writerow([_cell(row.key), *figures, *period, *([_cell(named[row.key])] if named else [])])
 
 
-def _figures(result: Report) -> Lines:
+def _figures(result: Report, named: Titles | None) -> Lines:
     topics = (*GROUPINGS[result.by], "", FURTHER_TOPICS.get(result.by))
     columns = [(heading, text) for topic, heading, text in COLUMNS if topic in topics]
     rows: list[list[Piece]] = [[row.key, *(text(row) for _, text in columns)] for row in result.rows]
@@ -92,7 +127,10 @@ def _figures(result: Report) -> Lines:
     for row in result.rows:
         of_rows.add(row)
     rows.append([("Total", "bold"), *((text(of_rows), "bold") for _, text in columns)])
-    yield from table([result.by.capitalize(), *(f">{heading}" for heading, _ in columns)], rows)
+    lines = table([result.by.capitalize(), *(f">{heading}" for heading, _ in columns)], rows)
+    if named and result.by == "session":
+        lines = list(chain.from_iterable(with_titles(lines, [*(named[row.key] for row in result.rows), ""])))
+    yield from lines
     total = result.total
     if total.lines_added or total.lines_removed or total.commits or total.pull_requests:
         made = f"{counted(total.commits, 'commit')}, {counted(total.pull_requests, 'pull request')}"
@@ -151,7 +189,7 @@ def _waste(result: Report) -> Lines:
         yield [(f"  {len(result.waste) - WASTE_SHOWN} smaller ones are in --json.", "dim")]
 
 
-def _rate_limits(result: Report) -> Lines:
+def _rate_limits(result: Report, named: Titles) -> Lines:
     if result.rate_limits:
         yield from _heading("Rate limits")
     if len(result.rate_limits) > EPISODES_SHOWN:
@@ -166,4 +204,5 @@ def _rate_limits(result: Report) -> Lines:
         if episode.consumers:
             yield [(f"    {quantity(episode.tokens_before)} tokens {episode.window}:", "dim")]
         for consumer in episode.consumers[:CONSUMERS_SHOWN]:
-            yield [f"    {consumer.share:>4.0%}  {consumer.session_id[:8]}  {consumer.project}, {consumer.agent}"]
+            who = f"{consumer.session_id[:8]}  {consumer.project}, {consumer.agent}"
+            yield clipped([f"    {consumer.share:>4.0%}  {who}", ("  " + named.get(consumer.session_id, ""), "dim")])
