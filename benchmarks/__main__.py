@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import client, daemon, hook, importing, queries, upgrading
+from benchmarks import client, daemon, hook, importing, queries, searching, upgrading
 from benchmarks.measuring import Part
 
 PARTS: dict[str, Part] = {
@@ -13,6 +13,7 @@ PARTS: dict[str, Part] = {
     "daemon": daemon.run,
     "importing": importing.run,
     "queries": queries.run,
+    "searching": searching.run,
     "upgrading": upgrading.run,
 }
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 from tests.support.tools import TOOLS
@@ -26,5 +27,16 @@ def ccusage() -> Path:
     if not folder.exists():
         subprocess.run(["npm", "install", "--silent", "--prefix", folder, "ccusage@20.0.24"], check=True)
     binary = next(folder.glob("node_modules/@ccusage/*/bin/ccusage"))
+    binary.chmod(0o755)
+    return binary
+
+
+def agentsview() -> Path:
+    """The native binary, which spares it the start of Python."""
+    folder = FOLDER / "agentsview"
+    if not folder.exists():
+        install = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(folder), "agentsview==0.46.1"]
+        subprocess.run(install, check=True)
+    binary = folder / "agentsview/bin/agentsview"
     binary.chmod(0o755)
     return binary
