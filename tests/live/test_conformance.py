@@ -27,6 +27,15 @@ def figures(sessions):
     return {(one["session_id"], name): one[name] for one in sessions for name in FIGURES}
 
 
+def shapes(sessions):
+    """The responses of each turn."""
+    trace = expectations.Trace(spans_of(sessions))
+    return [
+        {call["attributes"]["gen_ai.response.id"] for call in trace.responses if trace.parent(call) == turn}
+        for turn in trace.of("turn")
+    ]
+
+
 def outcomes(traces, has_totals):
     """With no totals at its end, a transcript does not tell an exit in mid-turn from a kill."""
     text = str([(trace.outcomes("turn"), trace.tools) for trace in traces])
@@ -57,7 +66,9 @@ def test_scenario(claude, pipeline, mode, scenario):
     importer = pipeline()
     assert not importer.backfill(claude.settings.parent / "projects").drops
     imported = importer.sessions()
-    witnesses.check(claude, imported)
+    # The transcript of an earlier client does not say when a call was approved.
+    witnesses.check(claude, imported, claude.version >= (2, 1, 358) or not any(trace.of("wait") for trace in traces))
+    assert shapes(imported) == shapes(live)
     assert figures(imported) == pytest.approx(figures(live))
     has_totals = "cost-state" in str(claude.rows())
     assert outcomes(expectations.whole_traces(spans_of(imported)), has_totals) == outcomes(traces, has_totals)

@@ -114,3 +114,11 @@ def test_new_prices_keep_the_marks_of_missing_usage(machine):
     shown = machine.json("show")
     assert (shown["cost_usd"] > before, shown["cost_is_lower_bound"]) == (True, True)
     assert COST_BOUND in shown["spans"][0]["attributes"]
+
+
+def test_compaction_after_a_process_that_wrote_no_totals_makes_a_lower_bound(pipeline):
+    session = Author().start().turn().end().wait(60).start("resume")
+    session.row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"}).end()
+    totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6": {"outputTokens": 120}}}
+    one = pipeline().catch_up([*session, Step(session.now, totals, f"{session.file}.jsonl")])
+    assert marked(one, COST_BOUND) == ["resume"]

@@ -169,6 +169,12 @@ def killed(trace):
     assert len(trace.events("reconciled")) == 1
 
 
+def killed_and_resumed(trace):
+    first, second = trace.of("turn")
+    assert (first["outcome"] != "ok", second["outcome"]) == (True, "ok")
+    assert [trace.parent(call) for call in trace.responses] == [first, first, second, second]
+
+
 def terminated(trace):
     assert trace.tools == [("Bash", "interrupted"), ("Read", "ok")]
     assert (trace.outcomes("turn"), trace.outcomes("session")) == (["interrupted"], ["ok"])

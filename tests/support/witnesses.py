@@ -1,6 +1,6 @@
 """Holds stored sessions to two accounts that hooktrace has no part in: the API's log and the client's own figures."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import pairwise
 
 import pytest
@@ -11,21 +11,25 @@ from tests.support.expectations import Trace, assert_tokens_equal, seconds
 SLACK = 0.75
 
 
-def check(client, sessions):
-    """`sessions` are as `hooktrace show --json` gives them."""
+def check(client, sessions, knows_waits=True):
+    """`sessions` are as `hooktrace show --json` gives them. The client's turn durations leave waits out."""
     everything, rows = Trace([span for one in sessions for span in one["spans"]]), client.rows()
     if not rows:
         assert [one["cost_usd"] for one in sessions] == [None]
         return
     _responses(everything, client.api.served)
     _retries(everything, client, rows)
-    if all(_own_totals(one) for one in rows.values()):
+    if all(_own_totals(one) for one in rows.values()) and not client.was_killed:
         assert_tokens_equal(everything.spans, client.api.served)
     for session in sessions:
         trace, own_rows = Trace(session["spans"]), rows[session["session_id"]]
         results = [result for result in client.results if result["session_id"] == session["session_id"]]
-        _cost(session, trace, own_rows, results)
-        _turn_durations(trace, own_rows, results)
+        assert not session["unpriced_calls"]
+        # A killed process leaves no figure of its own, and is in no later one.
+        if not client.was_killed:
+            _cost(session, trace, own_rows, results)
+        if knows_waits:
+            _turn_durations(trace, own_rows, results)
         if _records_every_retry(client):
             _time_in_retries(trace, own_rows)
 
@@ -67,7 +71,6 @@ def _retries(trace, client, rows):
 
 
 def _cost(session, trace, rows, results):
-    assert not session["unpriced_calls"]
     if any(later["start_unix_nano"] < turn["end_unix_nano"] for turn, later in pairwise(trace.of("turn"))):
         # Of two clients at once, each counts only its own calls.
         return
@@ -83,21 +86,24 @@ def _cost(session, trace, rows, results):
 
 def _turn_durations(trace, rows, results):
     """A terminal writes a row for each turn that is answered, and a headless client prints its last turn's."""
-    turns, began = trace.of("turn"), datetime.fromtimestamp(trace.spans[0]["start_unix_nano"] / 1e9, UTC)
-    own = [result["duration_ms"] for result in results if result["num_turns"]]
-    for row in rows:
-        if row.get("subtype") == "turn_duration" and datetime.fromisoformat(row["timestamp"]) > began:
-            own.append(row["durationMs"])
     # The client's clock stops while it waits for a person, and runs on into a turn that background work injects.
-    ours, prompted_at = [], 0
-    for turn in turns:
-        facts = turn["attributes"]
-        prompted_at = prompted_at if "hooktrace.turn.source" in facts else turn["start_unix_nano"]
+    lengths_by_end, prompted_at = {}, 0
+    for turn in trace.of("turn"):
+        facts, end = turn["attributes"], turn["end_unix_nano"] / 1e9
+        prompted_at = prompted_at if "hooktrace.turn.source" in facts else turn["start_unix_nano"] / 1e9
         waited = facts.get("hooktrace.time.user_seconds", 0)
-        ours += [seconds(turn) - waited, (turn["end_unix_nano"] - prompted_at) / 1e9 - waited]
-    assert own or "ok" not in trace.outcomes("turn")
-    for milliseconds in own:
-        assert any(abs(milliseconds / 1000 - length) < SLACK for length in ours), (own, ours)
+        lengths_by_end[end] = [seconds(turn) - waited, end - prompted_at - waited]
+    every_length = [length for lengths in lengths_by_end.values() for length in lengths]
+    pairs = [(result["duration_ms"], every_length) for result in results if result["num_turns"]]
+    for row in (row for row in rows if row.get("subtype") == "turn_duration"):
+        at = datetime.fromisoformat(row["timestamp"]).timestamp()
+        # A fork has copies of its parent's rows.
+        if at > trace.spans[0]["start_unix_nano"] / 1e9:
+            ending_then = [one for end, lengths in lengths_by_end.items() if abs(end - at) < SLACK for one in lengths]
+            pairs.append((row["durationMs"], ending_then))
+    assert pairs or "ok" not in trace.outcomes("turn")
+    for milliseconds, lengths in pairs:
+        assert any(abs(milliseconds / 1000 - length) < SLACK for length in lengths), (milliseconds, lengths)
 
 
 def _time_in_retries(trace, rows):

@@ -1,6 +1,7 @@
 """Finds the sessions in folders of transcripts."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -79,8 +80,20 @@ def search(paths: list[Path], since: int, longest_line: int) -> Found:
         session = SessionFiles(began[session_id], session_id, by_key(by_agent))
         if not since or _last_written(session) >= since:
             found.sessions.append(session)
-    found.sessions.sort(key=lambda session: session[:2])
+    starts = Counter(session.began for session in found.sessions)
+    found.sessions.sort(
+        key=lambda one: (one.began, starts[one.began] > 1 and _lead_in(one, longest_line), one.session_id)
+    )
     return found
+
+
+def _lead_in(session: SessionFiles, longest_line: int) -> int:
+    """The lines before the first dated row.
+
+    A fork that is made in a terminal begins with the same row as its parent, but lists its file snapshots before that.
+    """
+    rows = (transcript_files.peek(line) for line, _ in read_lines(session.files.get("", ""), 0, longest_line))
+    return next((number for number, row in enumerate(rows) if row and row.timestamp), 0)
 
 
 def _files_under(root: Path, visited: set[tuple[int, int]], skipped: list[Skipped]) -> Iterator[str]:

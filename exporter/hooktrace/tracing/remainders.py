@@ -25,12 +25,14 @@ def emit(fold: Fold, process: Process, at: int) -> None:
     totals, costs, session.reported, session.reported_costs = session.reported, session.reported_costs, {}, {}
     # A fork's first totals include its parent's, and nothing says how much that is.
     is_baseline = session.inherits and not session.has_baseline
-    compaction = session.last_compaction
-    # A fork's transcript can open with its parent's compaction, which is no usage of its own.
-    if compaction and compaction.end >= process.start and (compaction.in_hook if is_baseline else not totals):
-        process.miss_usage("compaction")
     if totals:
         _account_under_requested_names(session, totals)
+    # A killed client's calls are in no later totals, and hide as much of what those have beyond the rows.
+    session.totals_fall_short |= bool(process.model_calls and not totals) or any(
+        session.accounted.get(name, Usage()).context > total.context > 0 for name, total in totals.items()
+    )
+    if (is_baseline or not totals or session.totals_fall_short) and _has_compacted(session, process):
+        process.miss_usage("compaction")
     for name, total in totals.items():
         billed = models.billed(session, name)
         rest = total.beyond(session.accounted[name])
@@ -42,6 +44,14 @@ def emit(fold: Fold, process: Process, at: int) -> None:
             models.emit(fold, span, "")
         billed.cost = costs.get(name, inf)
     session.has_baseline |= bool(totals)
+
+
+def _has_compacted(session: Session, process: Process) -> bool:
+    compaction = session.last_compaction
+    if not compaction or compaction.end < process.start:
+        return False
+    # A fork's transcript can open with its parent's compaction, which is no usage of its own.
+    return compaction.in_hook or compaction.end > process.start or not session.inherits
 
 
 def _account_under_requested_names(session: Session, totals: dict[str, Usage]) -> None:

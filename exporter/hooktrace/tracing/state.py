@@ -367,6 +367,7 @@ class Session(Struct, omit_defaults=True):
     exited_at: Instant = 0
     inherits: bool = False
     has_baseline: bool = False
+    totals_fall_short: bool = False
 
     @property
     def open_process(self) -> Process | None:
