@@ -6,7 +6,7 @@ import pytest
 
 from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import SECOND
-from tests.support.author import Author
+from tests.support.author import Author, rows_only
 from tests.support.expectations import whole_traces
 
 STATUS = "http.response.status_code"
@@ -77,6 +77,16 @@ def test_request_whose_row_follows_its_answer_is_still_a_retry(pipeline):
     session[-2:] = session[-1], session[-2]
     one = pipeline().catch_up(session.hook("Stop").end())
     assert (one.metric("api_retries_total"), one.metric("turns_total")) == ({"claude-opus-5-6,unknown": 2}, {"ok": 1})
+
+
+def test_request_whose_row_precedes_its_prompts_belongs_to_that_turn(pipeline):
+    session = Author().turn().wait(1)
+    session[:] = rows_only(session)[:-1]
+    request(session.row("user", promptId="second", message={"content": "hello"}), "a")
+    session[-2:] = session[-1], session[-2]
+    one = pipeline().write(answer(request(session.wait(2), "b", "a"), "b"))
+    one.backfill()
+    assert [len(turn["events"]) for turn in one.spans("turn")] == [0, 1]
 
 
 def test_same_prompt_typed_again_after_a_failure_is_no_retry(pipeline):

@@ -88,3 +88,11 @@ def test_session_needs_its_user_if_either_client_does(pipeline):
         one.header = spool_header(client.pid)
         one.catch_up(second.wait(20).start("resume").prompt().pre("b"))
         assert one.sessions()[0]["activity"]["state"] == "waiting"
+
+
+def test_exit_of_the_second_client_leaves_the_firsts_imported_turn_open(pipeline):
+    session = Author(version="2.1.136").prompt().response(use("long")).wait(2).turn().wait(1)
+    session.row("user", message={"content": "<command-name>/exit</command-name>"}).wait(1).result("long").stop()
+    one = pipeline().write(rows_only(session))
+    one.backfill()
+    assert [turn["attributes"]["hooktrace.total.model_calls"] for turn in one.spans("turn")] == [2, 2]

@@ -32,6 +32,17 @@ def requested(fold: Fold, seen: Requested) -> None:
         conversation.call.start = min(conversation.call.end, max(conversation.call.start, seen.at))
 
 
+def take_request_since(session: Session, at: int) -> Requested | None:
+    """Takes back an unanswered request made after a prompt at `at`. Its row can be written before the prompt's."""
+    conversation = session.conversation("")
+    ref, answered = conversation.request_ref, conversation.call.response.ref if conversation.call else ""
+    if ref in ("", answered) or conversation.first_request_at < at:
+        return None
+    request = Requested(conversation.request_at, "", False, ref, conversation.model)
+    conversation.request_ref, conversation.request_at = "", 0
+    return request
+
+
 def responded(fold: Fold, seen: Responded) -> None:
     run = _take_response(fold, seen)
     if run and run.phase != "finished":

@@ -59,12 +59,15 @@ def _turn_of(fold: Fold, seen: Prompted) -> Run | None:
         if not seen.prompt_id:
             prompts.forget(session, turn, by_hook=True)
         return None
+    early = models.take_request_since(session, seen.at) if turn and not seen.hook else None
     if turn and _may_go_on(session, turn, seen):
         threads.begin(session)
     elif turn:
         close(fold, turn)
     turn = runs.open_turn(fold, seen.at, seen.prompt_id)
     prompts.expect_other_half(session, turn, seen)
+    if early:
+        models.requested(fold, early)
     return turn
 
 
@@ -152,6 +155,9 @@ def command_typed(fold: Fold, seen: CommandTyped) -> None:
         session.half_seen.remove(half)
         session.rows_are_behind = not session.open_turn or session.open_turn.id != half.turn
     if seen.agent or runs.past_run(session, seen):
+        return
+    # A client that leaves says nothing of a turn that another one may still be working on.
+    if seen.name == "exit" and (turn := session.open_turn) and turn.outcome == "orphaned":
         return
     _close_if_over(fold, seen)
     turn = session.open_turn
