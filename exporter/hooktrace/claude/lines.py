@@ -4,12 +4,14 @@ import errno
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import accumulate, chain, islice
 
 from hooktrace.claude import compressed
 
-BLOCK = 256 * 1024
+# The first is small, for those who want only the start of a file.
+FIRST_BLOCK, BLOCK = 32 * 1024, 256 * 1024
 ROW_START = re.compile(rb'\{"(?:parentUuid|type)":')
 MAX_RESTARTS = 64
 
@@ -32,9 +34,9 @@ def read_at(path: str, offset: int, size: int) -> bytes:
         return b""
 
 
-def later_rows(line: memoryview) -> Iterator[memoryview]:
+def later_rows(line: bytes | memoryview) -> Iterator[memoryview]:
     """A row that was cut short has no newline, so the next row follows on the same line. These are its candidates."""
-    return (line[match.start() :] for match in islice(ROW_START.finditer(line, 1), MAX_RESTARTS))
+    return (memoryview(line)[match.start() :] for match in islice(ROW_START.finditer(line, 1), MAX_RESTARTS))
 
 
 def _find_end(path: str, offset: int) -> tuple[int, bool]:
@@ -46,33 +48,39 @@ def _find_end(path: str, offset: int) -> tuple[int, bool]:
     return offset, False
 
 
-def _read_long_line(path: str, start: int, end: int) -> memoryview | None:
+def _read_long_line(path: str, start: int, end: int) -> bytes | None:
     try:
-        return memoryview(read_at(path, start, end - start))
+        return read_at(path, start, end - start)
     except MemoryError:
         return None
 
 
-def read_lines(path: str, offset: int, longest: int) -> Iterator[tuple[memoryview | None, int]]:
+def read_lines(path: str, offset: int, longest: int) -> Iterator[tuple[bytes | None, int]]:
     """Each line with the offset of its end. The last may lack its newline.
 
     A line that is longer than `longest`, or than memory can hold, is None.
     """
+    return chain.from_iterable(_blocks_of_lines(path, offset, longest))
+
+
+def _blocks_of_lines(path: str, offset: int, longest: int) -> Iterator[Iterable[tuple[bytes | None, int]]]:
     if offset == 0 and read_at(path, 0, len(BOM_UTF8)) == BOM_UTF8:
         offset = len(BOM_UTF8)
-    while block := read_at(path, offset, min(BLOCK, longest)):
-        view, start, find = memoryview(block), 0, block.find
-        while end := find(b"\n", start) + 1:
-            yield view[start:end], offset + end
-            start = end
-        if start:
-            offset += start
+    size = FIRST_BLOCK
+    while block := read_at(path, offset, min(size, longest)):
+        lines, size = BytesIO(block).readlines(), BLOCK
+        if not block.endswith(b"\n"):
+            lines.pop()
+        if lines:
+            ends = list(accumulate(map(len, lines), initial=offset))
+            yield zip(lines, ends[1:], strict=True)
+            offset = ends[-1]
             continue
         end, is_whole = _find_end(path, offset + len(block))
         if end - offset <= longest:
-            yield _read_long_line(path, offset, end), end
+            yield [(_read_long_line(path, offset, end), end)]
         elif is_whole:
-            yield None, end
+            yield [(None, end)]
         if not is_whole:
             return
         offset = end

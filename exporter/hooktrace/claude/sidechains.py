@@ -56,7 +56,7 @@ class _Row(Struct, rename="camel"):
 _ROW, _INPUT = json.Decoder(_Row), json.Decoder(_Input)
 
 
-def _decode(line: memoryview | None) -> _Row | None:
+def _decode(line: bytes | None) -> _Row | None:
     with suppress(MemoryError):
         return decode(_ROW, line) if line else None
     return None

@@ -57,7 +57,7 @@ Item = tuple[int, list[seen.Observation], Cursor | None, int, Row | None, str | 
 """Time, observations, the file's cursor, the offset after the row, the row, and why it or a line was lost."""
 
 
-def peek(line: memoryview | None) -> Row | None:
+def peek(line: bytes | memoryview | None) -> Row | None:
     """For a look at a file. A line that raises is quarantined when the file is read."""
     with suppress(Exception):
         return decode(ROW, line) if line else None
@@ -73,11 +73,11 @@ def first_row(path: str, longest: int) -> Row | None:
     return None
 
 
-def _salvage_line(line: memoryview) -> tuple[Row | None, str]:
+def _salvage_line(line: bytes) -> tuple[Row | None, str]:
     """The row, and the reason if something was lost."""
     if row := salvage(ROW, line):
         return row, ""
-    if len(line) < 64 and not bytes(line).strip():
+    if len(line) < 64 and not line.strip():
         return None, ""
     for rest in later_rows(line):
         if (row := decode(ROW, rest)) and row.session_id:

@@ -145,9 +145,9 @@ def _why_skipped(path: str, longest_line: int) -> str:
     for line, _ in read_lines(path, 0, longest_line):
         if line is None:
             return "its lines are longer than `limits.transcript_line_mb`"
-        if b'"usage"' in (text := bytes(line)):
+        if b'"usage"' in line:
             return "no row of it has a time" if path.endswith(".jsonl") else "its name does not end in .jsonl"
-        if b'"usage"' in text.replace(b"\0", b""):
+        if b'"usage"' in line.replace(b"\0", b""):
             return "it is not UTF-8"
     return ""
 
