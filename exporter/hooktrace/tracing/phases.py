@@ -46,7 +46,8 @@ QUIET_WITHOUT_TRANSCRIPT = 5 * SECOND
 
 
 def move(run: Run, trigger: Trigger) -> None:
-    run.phase = TRANSITIONS[run.phase].get(trigger, run.phase)
+    if phase := TRANSITIONS[run.phase].get(trigger):
+        run.phase = phase
     if run.is_history and trigger != "end_row":
         run.is_history = False
 

@@ -45,9 +45,16 @@ def is_after_end(run: Run, seen: Observation) -> bool:
 def working_run(fold: Fold, seen: Observation) -> Run:
     """The run in which the model or a tool is at work."""
     session, at = fold.session, seen.at
+    run = session.open_run(seen.agent)
+    # Nearly always this is only the next step of a run at work.
+    if run and not run.end and at >= run.last and not session.rows_are_behind:
+        previous = session.previous_turn
+        if not previous or at > previous.end:
+            run.last = at
+            return run
     if past := past_run(session, seen):
         return past
-    run = session.open_run(seen.agent) or (open_agent(fold, seen) if seen.agent else _open_unprompted_turn(fold, at))
+    run = run or (open_agent(fold, seen) if seen.agent else _open_unprompted_turn(fold, at))
     if not run.is_working and is_after_end(run, seen):
         reopen(fold, run)
     if at > run.last:
@@ -164,8 +171,7 @@ def emit(fold: Fold, run: Run, parent: int, own_attributes: Attributes) -> None:
 
 def spend(session: Session, agent: str, phase: int, start: int, end: int) -> None:
     """Put an interval of the main conversation on the open turn's timeline."""
-    turn = session.open_turn
-    if agent or not turn:
+    if agent or not (turn := session.open_run("")):
         return
     timeline = turn.timeline
     timeline.intervals.append((start, end, phase))

@@ -12,6 +12,8 @@ MILLISECOND = 1_000_000
 SECOND = 1_000_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+# Copying a hasher is faster than making one.
+_ID_HASHER = blake2b(digest_size=8)
 
 Instant = Annotated[int, "instant"]
 """In the fold's state, a time that moves when the clock is set back."""
@@ -72,7 +74,9 @@ class Span(Struct, array_like=True, gc=False):
 
 def stable_id(text: str) -> int:
     """A positive 63-bit number, which suits both OTLP and SQLite."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1 or 1
+    hasher = _ID_HASHER.copy()
+    hasher.update(text.encode())
+    return int.from_bytes(hasher.digest()) >> 1 or 1
 
 
 def trace_id(text: str) -> str:

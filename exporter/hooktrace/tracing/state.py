@@ -394,7 +394,8 @@ class Session(Struct, omit_defaults=True):
         return stored.is_live or stored.end >= self.live_since
 
     def open_run(self, agent: str) -> Run | None:
-        return self.agents.get(agent) if agent else self.open_turn
+        run = self.agents.get(agent) if agent else self.turn
+        return run if run and run.phase != "finished" else None
 
     def conversation(self, agent: str) -> Conversation:
         return self.conversations.get(agent) or self.conversations.setdefault(agent, Conversation())
@@ -470,11 +471,11 @@ class Fold:
     def open_ancestors(self, agent: str, parent: int) -> list[OpenSpan]:
         """The unfinished spans whose totals include a child of `parent`."""
         session = self.session
-        ancestors: list[OpenSpan] = [process] if (process := session.open_process) else []
-        turn = session.open_turn
-        if run := session.agents.get(agent):
+        process, turn = session.process, session.turn
+        ancestors: list[OpenSpan] = [process] if process and not process.done else []
+        if agent and (run := session.agents.get(agent)):
             ancestors.append(run)
             parent = run.parent
-        if turn and turn.id == parent:
+        if turn and turn.id == parent and turn.phase != "finished":
             ancestors.append(turn)
         return ancestors

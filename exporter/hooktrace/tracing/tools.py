@@ -82,7 +82,8 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
         if run.outcome == "orphaned":
             runs.reopen(fold, run)
         phases.move(run, "input")
-        run.last = max(run.last, seen.at)
+        if seen.at > run.last:
+            run.last = seen.at
     if seen.hook:
         call.execution_ms = seen.execution_ms
         if (began := seen.at - round((seen.execution_ms or 0) * MILLISECOND)) < call.start - STEP:
