@@ -1,6 +1,7 @@
 """The `spans` table. A span's body is the whole of it, and the other columns repeat what queries need."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from msgspec import msgpack
 
@@ -9,7 +10,7 @@ from hooktrace.tracing.dimensions import DIMENSIONS, signature
 from hooktrace.tracing.spans import Span
 from hooktrace.tracing.usage import Usage
 
-Row = tuple[object, ...]
+Row = tuple[Any, ...]
 
 # A model call's own usage. Elsewhere these are 0, so that a sum over any spans is right.
 _USAGE = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -66,4 +67,5 @@ def unreadable_row(span_id: int, parent: int, body: bytes) -> Row:
 
 
 def insert(db: Database, session: int, values: Sequence[Row]) -> None:
-    db.executemany(_INSERT, [(session, *row) for row in values])
+    # Python's sqlite3 binds a bytearray several times faster than bytes.
+    db.executemany(_INSERT, [(session, *row[:-1], bytearray(row[-1])) for row in values])
