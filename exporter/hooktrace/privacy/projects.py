@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -37,9 +37,14 @@ def is_home(folder: Path) -> bool:
     return bool(ANY_HOME.fullmatch(str(folder))) and not (homes[1].name and homes[1] in folder.parents)
 
 
-def upwards(folder: Path) -> list[Path]:
+def upwards(folder: Path) -> tuple[Path, ...]:
     """It and its parents below any home, because a repository of dotfiles is not the project of all that is there."""
-    return list(takewhile(lambda one: bool(one.name) and not is_home(one), (folder, *folder.parents)))
+    return _upwards(folder, _own_homes())
+
+
+@lru_cache(256)
+def _upwards(folder: Path, _homes: object) -> tuple[Path, ...]:
+    return tuple(takewhile(lambda one: bool(one.name) and not is_home(one), (folder, *folder.parents)))
 
 
 def checkout_of(folder: Path) -> Path | None:
@@ -47,10 +52,15 @@ def checkout_of(folder: Path) -> Path | None:
 
 
 def project_at(root: Path) -> Project:
+    return _project_at(root, _own_homes())
+
+
+@lru_cache(256)
+def _project_at(root: Path, homes: tuple[Path, Path]) -> Project:
     # A home folder's name is its owner's, and identity is opt-in.
     if is_home(root):
         return Project(HOME, HOME)
-    home = next((home for home in _own_homes() if home in root.parents and home.name), None)
+    home = next((home for home in homes if home in root.parents and home.name), None)
     # A bare repository is called NAME.git.
     folder = str(HOME / root.relative_to(home) if home else root).removesuffix(".git").rstrip("/")
     return Project(folder.rpartition("/")[2][:MAX_NAME], folder)
