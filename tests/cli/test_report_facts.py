@@ -1,6 +1,7 @@
 """What the money bought: groupings by facts, pull requests, comparisons and findings."""
 
 import csv
+import uuid
 from datetime import UTC, datetime
 
 import pytest
@@ -9,7 +10,7 @@ from hooktrace.reports.period import Period
 from hooktrace.reports.report import build
 from hooktrace.store import sessions
 from hooktrace.tracing.spans import DAY, SECOND
-from tests.support.author import Author, rows_only
+from tests.support.author import Author, rows_only, use
 from tests.support.work import call, edit, on_branch, open_pull_request, run, run_failing
 
 MONDAY = int(datetime(2026, 11, 30, 12, tzinfo=UTC).timestamp()) * SECOND
@@ -99,3 +100,32 @@ def test_findings_lead_to_their_largest_span_and_small_ones_are_left_out(importe
     assert (loop.session_id, spans[loop.span_id]["hooktrace.loop.failures"]) == (looping.session, 5)
     assert (oversized.project, spans[oversized.span_id]["hooktrace.tool.result_bytes"]) == ("blog", 90_000)
     assert [waste.kind for waste in build(one.db, "day", Period(), project="shop").waste] == ["failing_tool", "loop"]
+
+
+def test_rule_to_add_is_text_and_covers_only_what_was_always_approved(machine):
+    session = Author().prompt()
+
+    def ask(command, is_approved=True):
+        call_id = uuid.uuid4().hex
+        session.response(use(call_id, command=command)).wait(20)
+        decision = {"permissionDecision": {"source": "user_temporary" if is_approved else "user_reject"}}
+        if is_approved:
+            session.row("call-started", toolUseId=call_id).result(call_id, **decision)
+        else:
+            session.result(call_id, "The user doesn't want to proceed.", is_error=True, **decision)
+
+    for number in range(3):
+        ask(f"cd api && uv run pytest -k case{number} 2>&1 | tail")
+        ask("./deploy --dry-run")
+        ask(f"rm -r build{number}")
+        ask("git push")
+    ask("git push", is_approved=False)
+    machine.spool(rows_only(session.stop()))
+    machine.run("backfill")
+    (found,) = machine.json("report", "--text")["waste"]
+    assert (found["rules"], found["sessions"][0]["title"]) == (
+        ["Bash(uv run pytest *)", "Bash(./deploy --dry-run)"],
+        "hello",
+    )
+    assert "Add Bash(uv run pytest *)" in machine.run("report", "--text").stdout
+    assert "deploy" not in machine.run("report").stdout + machine.run("report", "--json").stdout

@@ -17,6 +17,7 @@ QUIET = re.compile(r"\s(?:-[an]*q[a-z]*|--quiet)(?!\S)")
 OPENS_PULL_REQUEST = re.compile(r"\b[pm]r\s+create\b")
 # The client takes exit code 1 of these for success.
 SEARCHES = ("grep", "rg", "find", "diff", "test", "git grep", "git diff")
+MAY_SEARCH = re.compile(r"grep|rg |find |diff |test |\[ ")
 _PLAIN = {family: Command(family) for family in FAMILIES}
 
 
@@ -45,20 +46,20 @@ def read_command(tool_input: Raw, lacks_record: bool) -> tuple[Command, int]:
         return _PLAIN[OTHER], 0
     text = parsed.command
     command = _PLAIN[shell.family(text)]
-    if lacks_record or ("commit" in text and "git" in text) or " create" in text:
+    if (lacks_record and MAY_SEARCH.search(text)) or ("commit" in text and "git" in text) or " create" in text:
         command = _in_detail(command.family, text, lacks_record)
     return command, crc32(text.encode())
 
 
 def _in_detail(family: str, text: str, lacks_record: bool) -> Command:
     parts = list(shell.commands(text))
-    commits = [arguments for found, arguments in parts if found == "git commit" and "--dry-run" not in arguments]
+    commits = [part for found, part in parts if found == "git commit" and "--dry-run" not in part]
     return Command(
         family,
         commits=bool(commits),
-        is_quiet=any(QUIET.search(arguments) for arguments in commits),
+        is_quiet=any(QUIET.search(part) for part in commits),
         opens_pull_request=any(
-            found in ("gh pr", "glab mr") and OPENS_PULL_REQUEST.search(arguments) for found, arguments in parts
+            found in ("gh pr", "glab mr") and OPENS_PULL_REQUEST.search(part) for found, part in parts
         ),
         may_hide_exit=lacks_record and any(found in SEARCHES for found, _ in parts[-1:]),
     )
@@ -70,6 +71,7 @@ def estimate_lines(tool_input: Raw) -> tuple[int, int] | None:
         return None
     added, removed = count_lines(edit.content), 0
     for replacement in (edit, *edit.edits):
-        old, new = Counter(replacement.old_string.splitlines()), Counter(replacement.new_string.splitlines())
-        added, removed = added + (new - old).total(), removed + (old - new).total()
+        old, new = replacement.old_string.splitlines(), replacement.new_string.splitlines()
+        kept = (Counter(old) & Counter(new)).total() if old else 0
+        added, removed = added + len(new) - kept, removed + len(old) - kept
     return added, removed

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice, pairwise
 
 from hooktrace.claude.families import ALIASES, BY_SUFFIX, FAMILIES, GLUE, OTHER, SCRIPT, SUBCOMMANDS, UTILITIES
 
 MAX_COMMANDS, MAX_WORDS, MAX_NESTING = 48, 24, 6
 
-_QUOTED = r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
+_QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?|\\."""
 _WORD = rf"""(?:[^\s;&|()'"\\]++|{_QUOTED})++"""
 # What may stand before a program: separators, comments, keywords and assignments. `x=$(` leads to the program inside.
 _LEAD = rf"""[\s;&|(){{}}!`]++|\\\n|\#[^\n]*+|(?:if|then|elif|else|fi|while|until|do|done|esac)(?![^\s;&|)])
     |(?:for|case)\s(?:[^;\n'"\\]++|{_QUOTED})*+|\w++=(?:"?\$\((?!\()|\$?\([^)]{{0,256}}+\)+|{_WORD})?|\d?[<>]++&?\s*+{_WORD}
     |(?<=\))\""""
 _REST = rf"""(?:[^;&|\n'"\\<>]++|[<>]&?|&>|{_QUOTED})*+"""
-_COMMAND = re.compile(rf"(?:{_LEAD})*+({_WORD})({_REST})", re.VERBOSE | re.DOTALL)
 _WORDS = re.compile(_WORD, re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"\\]?(\w+)""")
 _VERSIONED = re.compile(r"(python|pip|gcc|clang|php|ruby|node)-?[\d.]+")
@@ -42,6 +42,12 @@ SHORT_SUBCOMMANDS = {"i": "install", "t": "test", "type-check": "typecheck"}
 NAMES = {name: name for name in (*FAMILIES, *WRAPPERS) if " " not in name and name != OTHER} | ALIASES
 
 
+@cache
+def _pattern() -> re.Pattern[str]:
+    """Compiled on first use, since that takes milliseconds."""
+    return re.compile(rf"(?:{_LEAD})*+(({_WORD})({_REST}))", re.VERBOSE | re.DOTALL)
+
+
 def family(command: str, depth: int = 0) -> str:
     """Always one of FAMILIES."""
     best = ""
@@ -56,19 +62,19 @@ def family(command: str, depth: int = 0) -> str:
 
 
 def commands(command: str, depth: int = 0) -> Iterator[tuple[str, str]]:
-    """The family and the arguments of each command of a list or pipeline."""
+    """The family and the text of each command of a list or pipeline."""
     position, delimiter = 0, ""
     for _ in range(MAX_COMMANDS):
         if delimiter and command.startswith("\n", position):
             end = re.compile(rf"\n\t*{delimiter}$", re.MULTILINE).search(command, position)
             position, delimiter = end.end() if end else len(command), ""
-        if not (match := _COMMAND.match(command, position)):
+        if not (match := _pattern().match(command, position)):
             return
-        word, rest = match.groups()
+        text, word, rest = match.groups()
         name = NAMES.get(word) or _name(word)
         if name in WITH_ARGUMENTS:
             name = _with_arguments(name, [one[0] for one in islice(_WORDS.finditer(rest), MAX_WORDS)], depth)
-        yield name, rest
+        yield name, text
         position = match.end()
         if "<<" in rest and (opening := _HERE_DOCUMENT.search(rest)) and "\n" not in rest:
             delimiter = opening[1]
@@ -76,6 +82,8 @@ def commands(command: str, depth: int = 0) -> Iterator[tuple[str, str]]:
 
 def _name(word: str) -> str:
     """Of a program that may be given with a path, a version or quotes."""
+    if word.isalpha():
+        return NAMES.get(word, OTHER)
     name = word.strip("'\"").replace("\\", "/").rpartition("/")[2].removesuffix(".exe").partition("@")[0]
     if versioned := _VERSIONED.fullmatch(name):
         name = versioned[1]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from hooktrace.reports.scope import Scope
 from hooktrace.reports.totals import Totals
@@ -32,6 +32,7 @@ class Example(Struct):
     count: int
     span_id: str
     """The largest case in that session."""
+    title: str | UnsetType = UNSET
 
 
 class Waste(Struct):
@@ -52,6 +53,8 @@ class Waste(Struct):
     session_count: int = 0
     sessions: list[Example] = []
     """Those that had most of it."""
+    rules: list[str] | UnsetType = UNSET
+    """For approvals, the entries to add to `permissions.allow`. Like titles, they are text: see finding_text.py."""
 
 
 class Context(NamedTuple):

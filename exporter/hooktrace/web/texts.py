@@ -7,7 +7,9 @@ from functools import partial
 from typing import Any
 
 from hooktrace.errors import HooktraceError
-from hooktrace.reports import traces
+from hooktrace.reports import finding_text, traces
+from hooktrace.reports.period import Period
+from hooktrace.reports.scope import Scope
 from hooktrace.store import changes, sessions
 from hooktrace.text import details, labels, present, resuming, search, titles
 from hooktrace.text.sources import Source, Sources
@@ -139,6 +141,10 @@ def usage_report(sources: Sources, query: Query) -> Data:
         named = _titles(sources, [row["key"] for row in data["rows"]])
         for row in data["rows"]:
             row["title"] = named.get(row["key"], "")
+    if query.get("reveal"):
+        finding_text.add(
+            sources, Scope(Period.parse(data["since"], data["until"]), query.get("project", "")), data["waste"]
+        )
     return data
 
 

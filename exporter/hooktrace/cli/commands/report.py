@@ -16,6 +16,7 @@ from hooktrace.cli.text_lines import clipped, with_titles
 from hooktrace.home import Home
 from hooktrace.reports.period import Period
 from hooktrace.reports.report import Figures, Report, build
+from hooktrace.reports.scope import Scope
 from hooktrace.reports.spending import Spending, described
 from hooktrace.reports.text import printable
 from hooktrace.reports.totals import Totals
@@ -68,6 +69,12 @@ def run(arguments: Namespace) -> None:
     home = Home.from_environment()
     with closing(database.connect_to_read(home)) as db:
         result = build(db, arguments.by, period, arguments.project, arguments.compare)
+        if options.shows_text(arguments) and result.waste and not arguments.csv:
+            # Imported here, so that a report without text starts sooner.
+            from hooktrace.reports import finding_text
+            from hooktrace.text.sources import Sources
+
+            finding_text.add(Sources(Home.from_environment(), db), Scope(period, arguments.project), result.waste)
         named = _titles(home, db, result) if options.shows_text(arguments) else None
     if arguments.json:
         print_json(result.describe() if named is None else _with_titles(result, named))
@@ -178,9 +185,11 @@ def _waste(result: Report) -> Lines:
         )
         yield [(f"  {amount:>9}  ", "yellow"), waste.summary, (f" ({waste.share:.1%} of the {whole})", "dim")]
         yield [(f"{'':13}{waste.remedy}", "dim")]
+        for rule in waste.rules or ():
+            yield [f"{'':13}Add ", (rule, "bold")]
         for one in waste.sessions:
             yield [
-                f"{'':13}{one.session_id[:8]}  {one.project}",
+                f"{'':13}{one.session_id[:8]}  {one.title or one.project}",
                 (f"  {counted(one.count, 'time')}, span {one.span_id}", "dim"),
             ]
         if (others := waste.session_count - len(waste.sessions)) > 0:
