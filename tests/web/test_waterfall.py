@@ -44,7 +44,7 @@ def test_a_session_is_found_and_explored_by_keyboard_alone(stocked, spans, page,
     press("/")
     page.keyboard.type(stocked.limited[:8])
     expect(page.get_by_role("table").get_by_role("link")).to_have_count(1)
-    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Tab", "Tab", "Enter"):
         press(key)
     expect(page.get_by_role("tree")).to_be_focused()
     press("ArrowDown")

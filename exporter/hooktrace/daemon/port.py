@@ -8,8 +8,10 @@ import os
 import secrets
 import socket
 from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
 
 from hooktrace.home import Home, write_atomically
+from hooktrace.liveness import read_info
 from hooktrace.system import this_process
 
 _SOCKETS_VARIABLE = "HOOKTRACE_PORT_DESCRIPTORS"
@@ -40,7 +42,7 @@ class Port:
             self._listen, self.sockets = listen, []
             if listen == "off":
                 return
-            self.sockets = _bind_this_or_a_free_port(*split(listen))
+            self.sockets = _bind_this_or_a_free_port(*split(listen), urlsplit(read_info(self._home).url).port or 0)
         for file in (self._home.web_token, self._home.metrics_token):
             # On a full disk tracing goes on, and with no token nobody is let in.
             with suppress(OSError):
@@ -52,8 +54,9 @@ class Port:
         return int(self.sockets[0].getsockname()[1])
 
 
-def _bind_this_or_a_free_port(host: str, port: int) -> list[socket.socket]:
-    for candidate in (port, *[0] * _FREE_PORT_TRIES):
+def _bind_this_or_a_free_port(host: str, port: int, last_port: int) -> list[socket.socket]:
+    """The last daemon's port is the first choice after the setting's, so that addresses and scrapers keep working."""
+    for candidate in (port, last_port, *[0] * _FREE_PORT_TRIES):
         with suppress(OSError):
             return _bind(host, candidate)
     return _bind(host, 0)

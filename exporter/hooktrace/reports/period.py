@@ -38,7 +38,7 @@ def parse_time(text: str, day_end: bool = False, zone: tzinfo | None = None) -> 
     today = datetime.now(zone).date()
     days = {"today": today, "yesterday": today - timedelta(1)}
     try:
-        if ago := re.fullmatch(r"(\d+)([mhdw])", text):
+        if ago := re.fullmatch(r"(\d+)([mhdw])", "0m" if text == "now" else text):
             moment = datetime.now(UTC) - timedelta(**{UNITS[ago[2]]: int(ago[1])})
         elif text in days or len(text) <= len("2027-01-02"):
             day = days.get(text) or date.fromisoformat(text)
@@ -47,4 +47,6 @@ def parse_time(text: str, day_end: bool = False, zone: tzinfo | None = None) -> 
             moment = datetime.fromisoformat(text)
         return min(FOREVER, max(0, int(moment.replace(tzinfo=moment.tzinfo or zone).timestamp()) * SECOND))
     except (ValueError, OverflowError):
-        raise HooktraceError(f"{text!r} is not a time. Use 7d, 12h, today, 2027-01-02 or 2027-01-02T09:30.") from None
+        raise HooktraceError(
+            f"{text!r} is not a time. Use 7d, 12h, now, today, 2027-01-02 or 2027-01-02T09:30."
+        ) from None

@@ -24,12 +24,15 @@ class Node(NamedTuple):
     """For each level below the root, whether the span there is the last of its siblings."""
 
 
-def tree(db: Database, summary: Summary, now: int) -> list[Node]:
-    """Every span, parents before children and siblings by time. An open session shows what it has so far."""
+def tree(db: Database, summary: Summary, now: int, with_requests: bool = False) -> list[Node]:
+    """Every span, parents before children and siblings by time. An open session shows what it has so far.
+
+    `with_requests` adds a stand-in for each model call that has not been answered yet.
+    """
     with transaction(db, "DEFERRED"):
         spans = {span.id: (span, False) for span in sessions.spans(db, summary.key)}
         if summary.outcome == "open":
-            spans = {span.id: (span, running) for span, running in _unfinished(db, summary, now)} | spans
+            spans = {span.id: (span, running) for span, running in _unfinished(db, summary, now, with_requests)} | spans
     children: dict[int, list[tuple[Span, bool]]] = defaultdict(list)
     for span, running in sorted(spans.values(), key=lambda pair: pair[0].start):
         children[span.parent if span.parent in spans else 0].append((span, running))
@@ -45,14 +48,15 @@ def _walk(children: dict[int, list[tuple[Span, bool]]], parent: int, lineage: tu
             yield from _walk(children, span.id, own)
 
 
-def _unfinished(db: Database, summary: Summary, now: int) -> list[tuple[Span, bool]]:
+def _unfinished(db: Database, summary: Summary, now: int, with_requests: bool = False) -> list[tuple[Span, bool]]:
     # The fold is loaded only for an open session.
     from hooktrace.store import changes
-    from hooktrace.tracing.present import unfinished_spans
+    from hooktrace.tracing.present import requests_in_flight, unfinished_spans
 
     try:
         saved = changes.load(db, summary.id)
-        return unfinished_spans(saved.session, now) if saved else []
+        requests = requests_in_flight(saved.session, now) if saved and with_requests else []
+        return [*unfinished_spans(saved.session, now), *((span, True) for span in requests)] if saved else []
     except Exception as error:
         item = f"revision {sessions.revision(db, summary.key)}"
         quarantine.note(db, Fault.of(error, "saved state", summary.id, item))

@@ -92,6 +92,11 @@ def projects_of(db: Database, ids: list[str]) -> list[tuple[str, str]]:
     return db.execute(f"SELECT id, project FROM sessions WHERE id IN ({', '.join('?' * len(ids))})", ids).fetchall()
 
 
+def latest_change(db: Database) -> int:
+    """A number that moves when spans are stored."""
+    return int(db.execute("SELECT coalesce(max(key), 0) FROM spans").fetchone()[0])
+
+
 def revision(db: Database, key: int) -> int:
     return int(db.execute("SELECT revision FROM sessions WHERE key = ?", (key,)).fetchone()[0])
 

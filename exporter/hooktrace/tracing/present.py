@@ -91,5 +91,21 @@ def unfinished_spans(session: Session, now: int) -> list[tuple[Span, bool]]:
     return [(_as_running(span), span.outcome == "orphaned") for span in fold.spans]
 
 
+def requests_in_flight(session: Session, now: int) -> list[Span]:
+    """A span for each run that waits for the model. A call is in the transcript only once its answer has begun."""
+    spans = []
+    for view in threads.views(session) if session.clients else ():
+        busy = {call.agent for call in view.tools.values() if not call.end}
+        busy |= {compaction.agent for compaction in view.compactions if not compaction.end}
+        for run in filter(None, (view.open_turn, *view.agents.values())):
+            if run.phase == "awaiting_model" and run.agent not in busy:
+                model, span_id = "" if run.agent else session.model, session.span_id(f"request/{run.id}/{run.last}")
+                times = run.last, max(now, run.last)
+                spans.append(
+                    Span("model", model, run.trace, span_id, run.id, *times, "ok", session.origin, run.label, {})
+                )
+    return spans
+
+
 def _as_running(span: Span) -> Span:
     return replace(span, outcome="ok") if span.outcome == "orphaned" else span

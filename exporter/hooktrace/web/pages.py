@@ -12,6 +12,7 @@ from hooktrace.errors import HooktraceError
 from hooktrace.reports import context, report, traces
 from hooktrace.reports.period import Period
 from hooktrace.reports.spending import described
+from hooktrace.reports.totals import Totals
 from hooktrace.store import sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
@@ -32,6 +33,7 @@ def live(db: Database, _: Query) -> Data:
         latest = sessions.search(db, limit=len(running) + RECENT)
     return {
         "now": time.time_ns() // MILLISECOND,
+        "revision": sessions.latest_change(db),
         "open": [_summary(one) for one in running],
         "recent": [_summary(one) for one in latest if not one.activity][:RECENT],
     }
@@ -72,14 +74,14 @@ def session(db: Database, query: Query) -> Data:
         if query.get("revision") == revision:
             return {"revision": revision}
         summary = traces.up_to_date(db, summary)
-    nodes = traces.tree(db, summary, time.time_ns())
+    nodes = traces.tree(db, summary, time.time_ns(), with_requests=True)
     return {"revision": revision, "session": _summary(summary), "spans": waterfall.rows(nodes, summary.start)}
 
 
 def span(db: Database, query: Query) -> Data:
     summary = sessions.find(db, query.get("session", ""))
     wanted = query.get("id", "")
-    for node in traces.tree(db, summary, time.time_ns()):
+    for node in traces.tree(db, summary, time.time_ns(), with_requests=True):
         if f"{node.span.id:016x}" == wanted:
             return waterfall.details(summary.id, node)
     raise HooktraceError(f"This session has no span {wanted!r}.")
@@ -95,16 +97,29 @@ def usage_report(db: Database, query: Query) -> Data:
     if by not in GROUPINGS:
         raise HooktraceError(f"{by!r} is not a grouping. Use one of {', '.join(GROUPINGS)}.")
     result = report.build(db, by, _period(query), query.get("project", ""), bool(query.get("compare")))
-    rows = result.rows if by in CALENDAR else result.rows[:LARGEST_GROUPS]
+    rows = result.rows if by in CALENDAR else _largest(result.rows)
     ids = [row.key for row in rows] if by == "session" else []
     return result.describe() | {
         "rows": list(map(described, rows)),
         "all_projects": sessions.projects(db),
+        "largest": LARGEST_GROUPS,
         "groups": len(result.rows),
         "groupings": list(GROUPINGS),
         "topics": GROUPINGS[by],
         "projects": sessions.projects_of(db, ids),
     }
+
+
+def _largest(rows: list[Totals]) -> list[Totals]:
+    """The page sorts them by the measure that the reader chooses, so it gets the largest by each."""
+    measures: list[Callable[[Totals], float]] = [
+        lambda row: row.cost_usd,
+        lambda row: row.seconds,
+        lambda row: row.tool_calls,
+        lambda row: row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens,
+    ]
+    kept = {row.key for measure in measures for row in sorted(rows, key=measure, reverse=True)[:LARGEST_GROUPS]}
+    return [row for row in rows if row.key in kept]
 
 
 def _period(query: Query) -> Period:

@@ -7,7 +7,7 @@ import { sessionPage } from "./session/page.js";
 import { onConnection, onDeletion } from "./shared/daemon.js";
 import { find, h, set, setText, show } from "./shared/dom.js";
 import { forgetFeed, onFeed, startFeed } from "./shared/feed.js";
-import { currentRoute, link } from "./shared/route.js";
+import { currentRoute, keep, link } from "./shared/route.js";
 import { startTextSwitch } from "./shared/text-switch.js";
 import { setTitle } from "./shared/title.js";
 import { keepToken, takeToken, token } from "./shared/token.js";
@@ -22,7 +22,8 @@ const PAGES = new Map([
 const CONNECTION = { connected: "Connected", down: "Disconnected", locked: "Locked" };
 const main = find("main");
 const tabs = [...find(".masthead nav").querySelectorAll("a")];
-let feed, page;
+const SCROLL_REST_MS = 150;
+let feed, page, scrollTimer;
 
 function unknownPage() {
   const home = h("a.button", { href: link("live") }, "Go to Live");
@@ -102,6 +103,12 @@ startTextSwitch(() => {
 });
 onFeed((data) => showWaiting(data.open.filter((session) => session.activity.state === "waiting").length));
 document.addEventListener("keydown", shortcut);
+// A page has no height until its data has come, so it restores its own position then.
+history.scrollRestoration = "manual";
+document.addEventListener("scroll", () => {
+  clearTimeout(scrollTimer);
+  scrollTimer = setTimeout(() => main.querySelector(".loading") || keep("scroll", window.scrollY), SCROLL_REST_MS);
+});
 window.addEventListener("hashchange", () => {
   open();
   window.scrollTo(0, 0);

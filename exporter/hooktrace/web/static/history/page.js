@@ -3,12 +3,14 @@
 import { attempt, get, latestOnly } from "../shared/daemon.js";
 import { changeDetector, h, set, setText, show } from "../shared/dom.js";
 import { counted, whole } from "../shared/format.js";
+import { keepingPlace, onStoreChange } from "../shared/refresh.js";
 import { link, remember } from "../shared/route.js";
 import { sessionTable } from "../shared/session-table.js";
 import { loading, menu, notice, optionsOf, pageHead, searchBox } from "../shared/widgets.js";
 
 // A search reads every transcript, so it waits for a pause in the typing.
 const TYPING_MS = 150;
+const [REFRESH_MS, SEARCH_AGAIN_MS] = [1000, 10_000];
 const OUTCOMES = [
   ["", "Any state"],
   ["open", "Open"],
@@ -91,16 +93,19 @@ export function historyPage(main, query, signal) {
     show(results, notice("This search cannot be made", message, reset()));
   }
 
-  function load(changes) {
+  const redraw = keepingPlace(results, draw);
+
+  function load(changes, isRefresh = false) {
     query = Object.fromEntries(Object.entries({ ...query, ...changes }).filter(([, value]) => value));
     remember("history", query);
     const current = nextSignal();
     const task = async () => {
-      draw(await get("history", query, current));
+      redraw(await get("history", query, current), isRefresh);
       if (changes.page) window.scrollTo(0, 0);
     };
     attempt(current, task, refuse);
   }
 
   load({});
+  onStoreChange(signal, () => (query.text ? SEARCH_AGAIN_MS : REFRESH_MS), () => load({}, true));
 }

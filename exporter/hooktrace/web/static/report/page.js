@@ -2,12 +2,14 @@
 
 import { attempt, get, latestOnly } from "../shared/daemon.js";
 import { h, set, show } from "../shared/dom.js";
+import { keepingPlace, onStoreChange } from "../shared/refresh.js";
 import { remember } from "../shared/route.js";
 import { choice, loading, menu, notice, optionsOf, pageHead } from "../shared/widgets.js";
 import { comparison } from "./comparison.js";
 import { rateLimits, timeSpent, waste } from "./findings.js";
 import { groupingName, totals, usage } from "./usage.js";
 
+const REFRESH_MS = 3000;
 const PERIODS = [["today", "Today"], ["7d", "7 days"], ["30d", "30 days"], ["90d", "90 days"], ["all", "All"]];
 const labelled = (groupings) => groupings.map((by) => [by, `By ${groupingName(by)}`]);
 
@@ -50,21 +52,24 @@ export function reportPage(main, given, signal) {
     show(results, figures, explanations, rateLimits(report));
   }
 
-  async function load(changes) {
+  const redraw = keepingPlace(results, draw);
+
+  /** A refresh leaves the controls alone, which the reader may be typing in. */
+  async function load(changes, isRefresh = false) {
     const { since, by, project } = Object.assign(query, changes);
     remember("report", query);
     for (const input of periods.querySelectorAll("input")) input.checked = input.value === since && !query.until;
-    from.input.value = since === "all" ? "" : since;
-    until.input.value = query.until;
+    if (!isRefresh) [from.input.value, until.input.value] = [since === "all" ? "" : since, query.until];
     // All that is stored has no period before it.
     set(compare, { "aria-pressed": String(Boolean(query.compare)), hidden: since === "all" });
     const wanted = { since, until: query.until, by, project, compare: since === "all" ? "" : query.compare };
     const current = nextSignal();
-    const task = async () => draw(await get("report", wanted, current));
-    set(results, { "aria-busy": "true" });
+    const task = async () => redraw(await get("report", wanted, current), isRefresh);
+    if (!isRefresh) set(results, { "aria-busy": "true" });
     await attempt(current, task, (message) => show(results, notice("This report cannot be made", message)));
     if (!current.aborted) set(results, { "aria-busy": null });
   }
 
   load({});
+  onStoreChange(signal, () => REFRESH_MS, () => load({}, true));
 }

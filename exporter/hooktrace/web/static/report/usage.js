@@ -78,11 +78,11 @@ function groups(report, query, measure, applies) {
     const draw = (rows) => table(label, [nameColumn(report, query), ...figures], rows);
     return [dayChart(measure, report.rows), shortened(report.rows.toReversed(), DAYS_SHOWN, draw)];
   }
-  const bySize = report.rows.toSorted((a, b) => amount(measure, b) - amount(measure, a));
+  const bySize = report.rows.toSorted((a, b) => amount(measure, b) - amount(measure, a)).slice(0, report.largest);
   const ranked = report.by === "week" || report.by === "month" ? report.rows.toReversed() : bySize;
   const largest = amount(measure, bySize[0]);
   const bar = { heading: "", style: ".bar-cell", cell: (row) => measuredBar(measure, row, largest) };
-  const cut = `These are the ${ranked.length} costliest of ${whole(report.groups)}. The report command lists them all.`;
+  const cut = `These are the largest ${ranked.length} of ${whole(report.groups)}. The report command lists them all.`;
   return [
     shortened(ranked, GROUPS_SHOWN, (rows) => table(label, [nameColumn(report, query), bar, ...figures], rows)),
     report.groups > ranked.length && h("p.footnote", cut),

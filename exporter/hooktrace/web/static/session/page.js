@@ -2,24 +2,25 @@
 
 import { doing, statePill } from "../shared/activity.js";
 import { attempt, get, poll } from "../shared/daemon.js";
-import { h, set, setText, show, withCode } from "../shared/dom.js";
+import { h, setText, show, withCode } from "../shared/dom.js";
 import { LIVE_MS, now } from "../shared/feed.js";
 import { counted, duration, moment, spending, stopwatch, whole } from "../shared/format.js";
-import { link, remember } from "../shared/route.js";
+import { keep, link, recall, remember } from "../shared/route.js";
 import { projectOf } from "../shared/session-table.js";
 import { setTitle } from "../shared/title.js";
-import { choice, figure, loading, notice, searchBox } from "../shared/widgets.js";
+import { figure, loading, notice } from "../shared/widgets.js";
 import { Labels } from "./labels.js";
 import { ContextPanel } from "./context.js";
 import { SpanDetails } from "./span-details.js";
 import { resumeButton } from "./span-text.js";
 import { isFailure, readSpans } from "./spans.js";
+import { toolbar } from "./toolbar.js";
 import { Waterfall } from "./waterfall.js";
 
 // A session that has ended can still be resumed.
 const ENDED_MS = 1000;
-const SCALES = [["turn", "By turn"], ["session", "Whole session"]];
-const KEYS = [["↑ ↓", "move"], ["← →", "collapse, expand"], ["/", "find"], ["Esc", "close"]];
+const ADDRESS_MS = 300;
+const KEYS = [["↑ ↓", "move"], ["← →", "collapse, expand"], ["/", "find"], ["Enter", "next match"], ["Esc", "close"]];
 
 const nameOf = (session) => session.title || projectOf(session);
 
@@ -51,27 +52,6 @@ function heading(session, spans, { timer, length }, resume) {
   ];
 }
 
-function toolbar(waterfall, failureCount, context) {
-  const toggle = (onChange, ...content) => {
-    const onclick = () => {
-      const isPressed = button.ariaPressed !== "true";
-      set(button, { "aria-pressed": String(isPressed) });
-      onChange(isPressed);
-    };
-    const button = h("button", { "aria-pressed": "false", onclick }, content);
-    return button;
-  };
-  return h(
-    ".toolbar",
-    searchBox("Find a span", "", (text) => waterfall.setFilter({ text })),
-    toggle((failuresOnly) => waterfall.setFilter({ failuresOnly }), "Failures", failureCount),
-    h("button", { onclick: () => waterfall.collapseTurns(true) }, "Collapse turns"),
-    h("button", { onclick: () => waterfall.collapseTurns(false) }, "Expand all"),
-    context.button,
-    choice("Time scale", SCALES, "turn", (scale) => waterfall.setByTurn(scale === "turn")),
-  );
-}
-
 export function sessionPage(main, query, signal) {
   let session, addressTimer;
   let revision = "";
@@ -83,14 +63,30 @@ export function sessionPage(main, query, signal) {
     waterfall.focus();
   };
   const details = new SpanDetails(close, signal);
-  const waterfall = new Waterfall((span) => {
-    const id = session.session_id;
-    details.show(id, span);
-    // Browsers limit how often the address may change, and a held arrow key exceeds that.
+  // Browsers limit how often the address may change, and a held arrow key exceeds that.
+  const noteSoon = () => {
     clearTimeout(addressTimer);
-    addressTimer = setTimeout(() => signal.aborted || remember("session", { id, span: span?.id }), 300);
-  }, signal);
+    addressTimer = setTimeout(() => {
+      if (signal.aborted || !session) return;
+      remember("session", { ...query, id: session.session_id });
+      keep("waterfall", waterfall.place);
+    }, ADDRESS_MS);
+  };
+  const onSelect = (span) => {
+    details.show(session.session_id, span);
+    query.span = span?.id;
+    noteSoon();
+  };
+  const waterfall = new Waterfall(onSelect, noteSoon, signal);
+  const change = (changes) => {
+    Object.assign(query, changes);
+    waterfall.setFilter({ text: query.find ?? "", failuresOnly: !!query.failures, order: query.order ?? "" });
+    waterfall.setByTurn(query.scale !== "session");
+    remember("session", query);
+    noteSoon();
+  };
   const context = new ContextPanel((id) => waterfall.select(id), signal);
+  const place = recall("waterfall");
   const [head, failureCount, spanCount] = [h("header.session-head"), h("span.tally"), h("span")];
   const clocks = { timer: h("span"), length: h("span") };
   const keys = h("span.keys", KEYS.map(([key, meaning]) => h("span", h("kbd", key), meaning)));
@@ -98,7 +94,7 @@ export function sessionPage(main, query, signal) {
     ".panel.trace",
     { onkeydown: (event) => event.key === "Escape" && !event.target.matches("[type=search]") && close() },
     waterfall.overview.element,
-    toolbar(waterfall, failureCount, context),
+    toolbar(waterfall, query, change, { failureCount, context }),
     context.element,
     h(".trace-body", waterfall.element, details.element),
     h("footer", spanCount, keys),
@@ -115,9 +111,11 @@ export function sessionPage(main, query, signal) {
     setText(failureCount, whole(spans.filter(isFailure).length));
     setText(spanCount, counted(spans.length, "span"));
     context.update(session.session_id);
+    if (isFirst) change({});
     waterfall.setSpans(spans, session.outcome === "open");
     if (isFirst && query.span) waterfall.select(query.span);
     else details.show(session.session_id, waterfall.selected);
+    if (isFirst && place) waterfall.place = place;
     if (isFirst) waterfall.focus();
   }
 

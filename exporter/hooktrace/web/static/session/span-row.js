@@ -11,22 +11,22 @@ const OUTCOME_TONES = { error: "error", orphaned: "error", denied: "wait", inter
 
 export const outcomeTone = (span) => OUTCOME_TONES[span.outcome] ?? "ok";
 
-function label(span, isCollapsed) {
+function label(span, isCollapsed, isRanked) {
   const idle = span.idleBefore >= NOTABLE_IDLE_MS && `after ${duration(span.idleBefore)} idle`;
   const outcome = isFailure(span) && span.note ? words(span.note) : span.outcome;
   // The error itself says more than "tool error".
   const hasToolError = span.kind === "tool" && span.error;
   return h(
     ".span-label",
-    { "--depth": span.depth },
-    h("span.twisty", { "data-open": span.children ? String(!isCollapsed) : null }),
+    { "--depth": isRanked ? 0 : span.depth },
+    h("span.twisty", { "data-open": span.children && !isRanked ? String(!isCollapsed) : null }),
     h("span.swatch", { "data-tone": span.kind }),
     h("span.span-name", { title: span.name }, span.name),
     span.kind === "turn" && h("span.span-clock", clock(span.start)),
     span.label && h("span.span-what", { title: span.label }, span.label),
     span.outcome !== "ok" && !hasToolError && h("span.tag", { "data-tone": outcomeTone(span) }, outcome),
     span.error && h("span.span-what.bad", { title: span.error }, span.error),
-    h("span.note", idle || (!isFailure(span) && span.note)),
+    h("span.note", (isRanked && span.turn?.name) || idle || (!isFailure(span) && span.note)),
   );
 }
 
@@ -60,9 +60,9 @@ function track(span, wholeSession, isByTurn) {
 /** Nothing for a span that called no model. */
 export const spentBy = (span) => (span.tokens || span.doubts ? spending(span) : { tokens: "", cost: "" });
 
-export function cells(span, { scale, isByTurn, isCollapsed }) {
+export function cells(span, { scale, isByTurn, isCollapsed, isRanked }) {
   return [
-    label(span, isCollapsed),
+    label(span, isCollapsed, isRanked),
     track(span, scale, isByTurn),
     h("span.number", duration(endOf(span) - span.start)),
     h("span.number.soft.spend", spentBy(span).tokens),

@@ -44,6 +44,7 @@ export function readSpans(rows, origin) {
     // A frame is the time of a turn and of all below it: a subagent can outlive its turn.
     const frame = kind === "turn" ? { start, end, outcome: "" } : parent?.frame;
     span.frame = frame;
+    span.turn = kind === "turn" ? span : parent?.turn;
     if (frame) {
       frame.end = Math.max(frame.end, end);
       if (outcome === "running") frame.outcome = outcome;
@@ -52,26 +53,4 @@ export function readSpans(rows, origin) {
     spans.push(span);
   }
   return spans;
-}
-
-/** The spans to list: those that match, with their ancestors, and none below a collapsed one. */
-export function listed(spans, collapsed, { text, failuresOnly }) {
-  const wanted = text.trim().toLowerCase();
-  let kept = spans;
-  if (wanted || failuresOnly) {
-    const found = new Set();
-    for (const span of spans) {
-      if (failuresOnly && !isFailure(span)) continue;
-      const described = `${span.name} ${span.note} ${span.note.replaceAll("_", " ")} ${span.outcome}`;
-      if (!described.toLowerCase().includes(wanted) && span.id !== wanted) continue;
-      for (let one = span; one && !found.has(one); one = one.parent) found.add(one);
-    }
-    kept = spans.filter((span) => found.has(span));
-  }
-  let hiddenBelow = Infinity;
-  return kept.filter((span) => {
-    if (span.depth > hiddenBelow) return false;
-    hiddenBelow = collapsed.has(span.id) ? span.depth : Infinity;
-    return true;
-  });
 }

@@ -1,10 +1,11 @@
 // The tree of spans. Only the rows in view exist as elements, so its size does not matter.
 
-import { h, set, show } from "../shared/dom.js";
-import { clock } from "../shared/format.js";
+import { h, set, setText, show } from "../shared/dom.js";
+import { clock, counted, whole } from "../shared/format.js";
+import { asTree, matching, RANKINGS, ranked } from "./finding.js";
 import { Overview } from "./overview.js";
 import { cells } from "./span-row.js";
-import { endOf, listed } from "./spans.js";
+import { endOf } from "./spans.js";
 import { sessionScale } from "./timescale.js";
 
 const ROW = 28;
@@ -17,7 +18,10 @@ export class Waterfall {
   #rows = [];
   #elements = new Map();
   #collapsed = new Set();
-  #filter = { text: "", failuresOnly: false };
+  #filter = { text: "", failuresOnly: false, order: "" };
+  /** The listed spans that match the search, without their ancestors. */
+  #matches = [];
+  #onMove;
   #isByTurn = true;
   #selectedId = "";
   #selectedIndex = -1;
@@ -29,7 +33,10 @@ export class Waterfall {
   #nothing = h("p.nothing", { hidden: true, role: "status" }, "No span matches.");
   #tree = h(".tree", { role: "tree", tabindex: "0", "aria-label": "Spans", "--row": `${ROW}px` }, this.#canvas);
 
-  constructor(onSelect, signal) {
+  /** `onMove` runs when `place` may have changed. */
+  constructor(onSelect, onMove, signal) {
+    this.#onMove = onMove;
+    this.matchCount = h("span.match-count", { role: "status" });
     this.#onSelect = onSelect;
     this.overview = new Overview((time) => this.#goTo(time));
     const figures = [h("span.number", "Time"), h("span.number.spend", "Tokens"), h("span.number.spend", "Cost")];
@@ -42,6 +49,7 @@ export class Waterfall {
       onscroll: () => {
         this.#scrolledAt = performance.now();
         this.#draw();
+        onMove();
       },
     });
     const observer = new ResizeObserver(() => this.#draw());
@@ -61,10 +69,35 @@ export class Waterfall {
   setSpans(spans, follow) {
     const tree = this.#tree;
     const isAtEnd = tree.scrollHeight - tree.scrollTop - tree.clientHeight < ROW;
+    const { top, offset } = this.place;
     this.#spans = spans;
     this.#rescale();
     this.#list();
     if (follow && isAtEnd && !this.#selectedId) tree.scrollTop = tree.scrollHeight;
+    else this.#scrollTo(top, offset);
+  }
+
+  /** Where the reader is. It names a row, because rows are added above it while a background subagent works. */
+  get place() {
+    const { scrollTop, clientHeight } = this.#tree;
+    const selectedAt = this.#selectedIndex * ROW - scrollTop;
+    const isSelectedInView = this.#selectedIndex >= 0 && selectedAt >= 0 && selectedAt < clientHeight;
+    const index = isSelectedInView ? this.#selectedIndex : Math.floor(scrollTop / ROW);
+    return { top: this.#rows[index]?.id, offset: scrollTop - index * ROW, collapsed: [...this.#collapsed] };
+  }
+
+  set place({ top, offset, collapsed }) {
+    this.#collapsed = new Set(collapsed);
+    this.#list();
+    this.#scrollTo(top, offset);
+  }
+
+  /** Selects the match after the selected span, or with -1 the one before it. */
+  nextMatch(direction) {
+    const isPast = (span) => direction * (this.#rows.indexOf(span) - this.#selectedIndex) > 0;
+    const ahead = direction > 0 ? this.#matches : this.#matches.toReversed();
+    const next = ahead.find(isPast) ?? ahead[0];
+    if (next) this.select(next.id);
   }
 
   /** Lets running spans grow. */
@@ -74,6 +107,7 @@ export class Waterfall {
   }
 
   setFilter(changes) {
+    if (Object.entries(changes).every(([name, value]) => this.#filter[name] === value)) return;
     Object.assign(this.#filter, changes);
     // A match below a collapsed span would look like no match.
     this.#collapsed.clear();
@@ -92,12 +126,14 @@ export class Waterfall {
     this.#collapsed = new Set(turns.map((turn) => turn.id));
     this.#list();
     this.#reveal(this.#selectedIndex);
+    this.#onMove();
   }
 
   select(id) {
     this.#selectedId = id;
     this.#selectedIndex = this.#rows.findIndex((span) => span.id === id);
     this.#onSelect(this.selected);
+    this.#countMatches();
     this.#reveal(this.#selectedIndex);
     this.#draw();
   }
@@ -122,11 +158,32 @@ export class Waterfall {
   }
 
   #list() {
-    this.#rows = listed(this.#spans, this.#collapsed, this.#filter);
+    const [matches, ranking] = [matching(this.#spans, this.#filter), this.#ranking];
+    this.#rows = ranking ? ranked(this.#spans, matches, ranking) : asTree(this.#spans, matches, this.#collapsed);
+    this.#matches = matches ? this.#rows.filter((span) => matches.has(span)) : [];
     this.#selectedIndex = this.#rows.findIndex((span) => span.id === this.#selectedId);
     this.#canvas.style.height = `${this.#rows.length * ROW}px`;
     this.#nothing.hidden = this.#rows.length > 0 || !this.#spans.length;
+    this.#countMatches();
     this.#draw(true);
+  }
+
+  get #ranking() {
+    return Object.hasOwn(RANKINGS, this.#filter.order) ? RANKINGS[this.#filter.order] : null;
+  }
+
+  #countMatches() {
+    const [count, index] = [this.#matches.length, this.#matches.findIndex((span) => span.id === this.#selectedId)];
+    const text = index < 0 ? counted(count, "match", "matches") : `${whole(index + 1)} of ${whole(count)}`;
+    setText(this.matchCount, count ? text : "");
+  }
+
+  #scrollTo(id, offset) {
+    const index = this.#rows.findIndex((span) => span.id === id);
+    const wanted = index * ROW + offset;
+    if (index < 0 || Math.abs(wanted - this.#tree.scrollTop) < 1) return;
+    this.#tree.scrollTop = wanted;
+    this.#draw();
   }
 
   #draw(isStale = false) {
@@ -166,7 +223,8 @@ export class Waterfall {
       "aria-setsize": span.parent?.children,
       "aria-expanded": span.children ? String(!isCollapsed) : null,
     });
-    element.replaceChildren(...cells(span, { scale: this.#scale, isByTurn: this.#isByTurn, isCollapsed }));
+    const view = { scale: this.#scale, isByTurn: this.#isByTurn, isCollapsed, isRanked: !!this.#ranking };
+    element.replaceChildren(...cells(span, view));
     return element;
   }
 
@@ -187,9 +245,10 @@ export class Waterfall {
   }
 
   #toggle(span) {
-    if (!span.children) return;
+    if (!span.children || this.#ranking) return;
     if (!this.#collapsed.delete(span.id)) this.#collapsed.add(span.id);
     this.#list();
+    this.#onMove();
   }
 
   #press(event) {

@@ -14,5 +14,12 @@ export const sessionLink = (id) => link("session", { id });
 
 /** Notes a page's new state without opening it anew. */
 export function remember(page, query) {
-  history.replaceState(null, "", link(page, query));
+  history.replaceState(history.state, "", link(page, query));
 }
+
+/** For what a reload or the Back button restores but a bookmark need not, such as the scroll position. */
+export function keep(name, value) {
+  history.replaceState({ ...history.state, [name]: value }, "");
+}
+
+export const recall = (name) => history.state?.[name];

@@ -59,6 +59,7 @@ export function shortened(items, count, draw) {
     isWhole = !isWhole;
     content.replaceChildren(draw(isWhole ? items : items.slice(0, count)));
     button.textContent = isWhole ? "Show fewer" : `Show all ${items.length}`;
+    button.ariaExpanded = String(isWhole);
   };
   const button = h("button.more", { onclick }, `Show all ${items.length}`);
   return [content, button];
