@@ -20,6 +20,7 @@ SECTIONS: dict[str, type[Struct]] = {
     "[destinations.NAME]": config.Destination,
     "[capture]": config.Capture,
     "[archive]": config.Archive,
+    "[answers]": config.Answers,
     "[exclude]": config.Exclude,
     "[limits]": config.Limits,
     "[prices.MODEL]": config.Price,

@@ -92,6 +92,11 @@ class Home(NamedTuple):
         return self.state / "requests"
 
     @property
+    def answers(self) -> Path:
+        """Requests, answers and notes, for as long as they are pending."""
+        return self.state / "answers"
+
+    @property
     def expired(self) -> Path:
         """A line for each payload that was dropped while no daemon could count it."""
         return self.state / "expired"

@@ -81,6 +81,13 @@ EVENTS = {
     )
 }
 UNKNOWN = _unwired("", V358, "An event of a newer client.")
+# hooktrace spools these itself, when the user answers or leaves a note. No client stands behind them.
+ANSWER_EVENT, NOTE_EVENT = "HooktraceAnswer", "HooktraceNote"
+OWN_EVENTS = {
+    name: HookEvent(name, V136, "", (action,), wired=False, passive=True)
+    for name, action in ((ANSWER_EVENT, do.answer_from_outside), (NOTE_EVENT, do.note_from_outside))
+}
+_ALL_EVENTS = EVENTS | OWN_EVENTS
 
 
 def wired_events(client: Version) -> list[str]:
@@ -88,7 +95,7 @@ def wired_events(client: Version) -> list[str]:
 
 
 def describe(hook: Hook) -> HookEvent:
-    return EVENTS.get(hook.payload.hook_event_name, UNKNOWN)
+    return _ALL_EVENTS.get(hook.payload.hook_event_name, UNKNOWN)
 
 
 def subject(hook: Hook) -> str:
@@ -100,7 +107,7 @@ def subject(hook: Hook) -> str:
 
 
 def observe(hook: Hook, privacy: Privacy) -> list[Observation]:
-    observations: list[Observation] = [do.hear(hook)]
+    observations: list[Observation] = [] if hook.payload.hook_event_name in OWN_EVENTS else [do.hear(hook)]
     for action in describe(hook).actions:
         observations += action(hook, privacy)
     return observations

@@ -46,6 +46,7 @@ class Hook(Struct):
 Observations = Iterator[seen.Observation]
 Action = Callable[[Hook, Privacy], Observations]
 NOTED_KEYWORDS = ("source", "trigger", "action", "notification_type", "memory_type", "load_reason", "expansion_type")
+OUTSIDE_KEYWORDS = ("allow", "deny", "answer", "left", "delivered", "page", "command")
 NOTED_MODELS = ("from_model", "to_model")
 
 
@@ -201,6 +202,20 @@ def wait_for_answer(hook: Hook, _: Privacy) -> Observations:
 
 def end_wait(hook: Hook, _: Privacy) -> Observations:
     yield seen.WaitEnded(*hook.when, server=hook.payload.mcp_server_name)
+
+
+def _from_outside(payload: Payload) -> Attributes:
+    values = {attr.OUTSIDE_ACTION: payload.action, attr.OUTSIDE_VIA: payload.source}
+    return {name: value for name, value in values.items() if value in OUTSIDE_KEYWORDS}
+
+
+def answer_from_outside(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Answered(*hook.when, hook.payload.tool_use_id, hook.payload.tool_name)
+    yield seen.Noted(*hook.when, "answer", _from_outside(hook.payload))
+
+
+def note_from_outside(hook: Hook, _: Privacy) -> Observations:
+    yield seen.Noted(*hook.when, "note", _from_outside(hook.payload))
 
 
 def begin_agent(hook: Hook, _: Privacy) -> Observations:

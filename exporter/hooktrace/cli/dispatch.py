@@ -96,6 +96,20 @@ def ui() -> Command:
     return ui
 
 
+@_command("Answer what a session waits for.")
+def answer() -> Command:
+    from hooktrace.cli.commands import answer
+
+    return answer
+
+
+@_command("Leave a note for a session.")
+def tell() -> Command:
+    from hooktrace.cli.commands import tell
+
+    return tell
+
+
 @_command("Print the latest hook events.")
 def events() -> Command:
     from hooktrace.cli.commands import events

@@ -14,6 +14,7 @@ from hooktrace.config.replacing import forget_replaced_destinations
 from hooktrace.config.salvaging import salvage_limits
 from hooktrace.config.schema import (
     MB,
+    Answers,
     Archive,
     Capture,
     Config,
@@ -32,6 +33,7 @@ __all__ = [
     "DEMO_HOME_PREFIX",
     "MB",
     "SYSTEM_FILE",
+    "Answers",
     "Archive",
     "Capture",
     "Config",

@@ -13,7 +13,7 @@ from hooktrace.home import Home
 from hooktrace.system.folders import HOOKTRACE_SYSTEM
 
 SYSTEM_FILE = HOOKTRACE_SYSTEM / "config.toml"
-LOCKABLE = ("capture", "archive")
+LOCKABLE = ("capture", "archive", "answers")
 DEMO_HOME_PREFIX = "hooktrace-demo-"
 
 

@@ -113,6 +113,13 @@ class Archive(Struct, frozen=True):
     locked: Annotated[bool, "In the system file: ignore the user's own `[archive]` table."] = False
 
 
+class Answers(Struct, frozen=True):
+    """Answers and notes from outside a session's terminal."""
+
+    enabled: Annotated[bool, "Set by `install --answers`, which also wires the hooks for it."] = False
+    locked: Annotated[bool, "In the system file: ignore the user's own `[answers]` table."] = False
+
+
 class Exclude(Struct, frozen=True):
     """What is neither stored nor sent. Patterns are shell globs."""
 
@@ -190,6 +197,7 @@ class Config(Struct, frozen=True):
     destinations: dict[str, Destination] = {}
     capture: Capture = Capture()
     archive: Archive = Archive()
+    answers: Answers = Answers()
     exclude: Exclude = Exclude()
     limits: Limits = Limits()
     prices: dict[str, Price] = {}

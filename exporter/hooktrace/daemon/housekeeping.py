@@ -4,13 +4,14 @@ import logging
 import time
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 from hooktrace import full_disk
 from hooktrace.config import MB, Limits
 from hooktrace.home import Home
 from hooktrace.ingest import spool
 from hooktrace.ingest.policy import Policy
-from hooktrace.store import retention, series
+from hooktrace.store import retention, series, sessions, tombstones
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.metrics import DROP_REASONS
 from hooktrace.tracing.spans import DAY
@@ -38,6 +39,23 @@ def count_lost_events(home: Home, db: Database) -> None:
         full_disk.remove_from_tally(home, tally)
     for reason, count in lost.items():
         log.error("Events lost: %d. %s", count, DROP_REASONS[reason])
+
+
+def clear_answers(home: Home, db: Database) -> None:
+    """A note is pending only while its session is open, and a killed hook cannot remove its request."""
+    if not any(home.answers.glob("*")):
+        return
+    from hooktrace.answering import folder
+
+    open_sessions = {summary.id for summary in sessions.running(db)}
+
+    def is_unwanted(file: Path) -> bool:
+        # A request can come before its session is stored.
+        if file.suffix == ".request":
+            return bool(tombstones.get(db, folder.session_of(file)).is_excluded)
+        return folder.session_of(file) not in open_sessions
+
+    folder.clear(home, is_unwanted)
 
 
 def recover_prices(home: Home, db: Database, policy: Policy) -> None:

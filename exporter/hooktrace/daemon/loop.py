@@ -204,6 +204,7 @@ class Daemon:
             # Backfill queues spans from another process.
             self._senders.wake()
         housekeeping.count_lost_events(self._home, db)
+        housekeeping.clear_answers(self._home, db)
         housekeeping.recover_prices(self._home, db, self._policy)
         if abs(now - self._swept_at) >= SWEEP_EVERY:
             self._swept_at = now

@@ -38,8 +38,8 @@ def parse_command(text: str) -> tuple[list[str], str]:
     return words[3:end], words[end + 2]
 
 
-def _is_ours(handler: object) -> bool:
-    return isinstance(handler, dict) and MARK in str(handler.get("command"))
+def _is_ours(handler: object, mark: str) -> bool:
+    return isinstance(handler, dict) and mark in str(handler.get("command"))
 
 
 def _handlers(group: object) -> list[Any]:
@@ -54,20 +54,20 @@ def _events(settings: Settings) -> dict[str, Any]:
     return events or {}
 
 
-def installed(settings: Settings) -> dict[str, list[str]]:
-    """Our commands, by event."""
+def installed(settings: Settings, mark: str = MARK) -> dict[str, list[str]]:
+    """Our commands that run the marked script, by event."""
     found = {
-        event: [handler["command"] for group in groups for handler in _handlers(group) if _is_ours(handler)]
+        event: [handler["command"] for group in groups for handler in _handlers(group) if _is_ours(handler, mark)]
         for event, groups in _events(settings).items()
         if isinstance(groups, list)
     }
     return {event: commands for event, commands in found.items() if commands}
 
 
-def _without_ours(groups: list[Any]) -> list[Any]:
+def _without_ours(groups: list[Any], mark: str) -> list[Any]:
     kept = []
     for group in groups:
-        others = [handler for handler in _handlers(group) if not _is_ours(handler)]
+        others = [handler for handler in _handlers(group) if not _is_ours(handler, mark)]
         if len(others) == len(_handlers(group)):
             kept.append(group)
         elif others:
@@ -77,16 +77,21 @@ def _without_ours(groups: list[Any]) -> list[Any]:
 
 def wire(settings: Settings, events: list[str], hook_command: str) -> Settings:
     """A copy in which exactly these events run our hook, once. With none, it is uninstalled."""
-    ours = {"hooks": [{"type": "command", "command": hook_command}]}
-    before, present = _events(settings), installed(settings)
+    return wire_handlers(settings, {event: {"type": "command", "command": hook_command} for event in events}, MARK)
+
+
+def wire_handlers(settings: Settings, handlers: dict[str, Settings], mark: str) -> Settings:
+    """A copy in which these handlers, by event, are the only ones that run the marked script."""
+    before, present = _events(settings), installed(settings, mark)
     after = dict(before)
-    for event in dict.fromkeys([*present, *events]):
+    for event in dict.fromkeys([*present, *handlers]):
         groups = before.get(event) or []
         if not isinstance(groups, list):
             raise HooktraceError(f'its "hooks.{event}" is not a list')
-        if event in events and present.get(event) == [hook_command] and ours in groups:
+        ours = {"hooks": [handlers.get(event)]}
+        if len(present.get(event, ())) == 1 and ours in groups:
             continue
-        after[event] = _without_ours(groups) + [ours] * (event in events)
+        after[event] = _without_ours(groups, mark) + [ours] * (event in handlers)
         if not after[event]:
             del after[event]
     if after == before:

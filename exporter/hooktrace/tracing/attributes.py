@@ -157,6 +157,10 @@ COMPACTION_MS = _event("hooktrace.compaction.duration_ms", "compaction", "How lo
 TOKENS_BEFORE = _event("hooktrace.compaction.tokens_before", "compaction", "The context's size before.")
 TOKENS_AFTER = _event("hooktrace.compaction.tokens_after", "compaction", "And after.")
 RECONCILE_CAUSE = _event("hooktrace.reconcile.cause", "reconciled", "`process_gone`, `rebooted` or `timeout`.")
+OUTSIDE_ACTION = _event(
+    "hooktrace.outside.action", "answer note", "`allow`, `deny` or `answer`; of a note, `left` or `delivered`."
+)
+OUTSIDE_VIA = _event("hooktrace.outside.via", "answer note", "Where it came from: `page` or `command`.")
 EVENT_FIELD = _event(
     "hooktrace.event.{}",
     "others",

@@ -56,7 +56,9 @@ def finish(call: ToolCall, was_asked: bool) -> Attributes:
         facts[attr.LINES_ESTIMATED] = True
     if call.mode:
         facts[attr.PERMISSION_MODE] = call.mode
-    if attr.DECIDED_BY not in facts:
+    if call.waits and call.waits[-1].from_outside:
+        facts[attr.DECIDED_BY] = "person"
+    elif attr.DECIDED_BY not in facts:
         if was_asked or call.by_person:
             facts[attr.DECIDED_BY] = "person"
         elif call.by_person is False or (call.mode == "bypassPermissions" and call.outcome == "ok"):

@@ -25,7 +25,7 @@ CONTENT_ATTRIBUTES = {
 }
 CAUSE_ATTRIBUTES = (attr.ERROR_TYPE, attr.HTTP_STATUS, attr.LIMIT_NAME, attr.LIMIT_RESETS_AT)
 # What a drawing of a trace shows. The rest of the client's events would bury these.
-NOTABLE_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled")
+NOTABLE_EVENTS = ("stop_failure", "api_retry", "interrupt", "compaction", "reconciled", "answer", "note")
 ROLES = {"prompts": "user", "replies": "assistant"}
 
 

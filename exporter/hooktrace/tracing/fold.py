@@ -53,6 +53,7 @@ ACTIVITY: dict[type, Handler] = {
     seen.ToolEnded: tools.ended,
     seen.BatchEnded: tools.batch_ended,
     seen.WaitBegan: waits.began,
+    seen.Answered: waits.answered,
     seen.WaitEnded: tools.wait_ended,
     seen.AgentStarted: agents.started,
     seen.HelperResponded: helpers.responded,

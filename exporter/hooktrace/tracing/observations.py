@@ -282,6 +282,14 @@ class Compacted(Observation):
     duration: int = 0
 
 
+class Answered(Observation):
+    """The user has answered a request from outside the terminal."""
+
+    id: str
+    """Of the call, where it is known."""
+    tool: str
+
+
 class Noted(Observation):
     """Any other event."""
 

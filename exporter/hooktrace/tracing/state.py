@@ -174,6 +174,8 @@ class Wait(Struct):
     has_dialog: bool = False
     answered_at: Instant = 0
     """Both are by the client's own word. See dialogs.py."""
+    from_outside: bool = False
+    """A person answered through hooktrace, which the client records as a hook's decision."""
 
 
 class ToolCall(Struct, omit_defaults=True):

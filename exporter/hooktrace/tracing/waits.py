@@ -2,7 +2,7 @@
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import runs
-from hooktrace.tracing.observations import WaitBegan, WaitEnded
+from hooktrace.tracing.observations import Answered, WaitBegan, WaitEnded
 from hooktrace.tracing.spans import MILLISECOND, Span
 from hooktrace.tracing.state import Fold, ToolCall, Wait
 from hooktrace.tracing.timeline import USER
@@ -41,9 +41,19 @@ def ended(fold: Fold, seen: WaitEnded) -> None:
         calls[0].waits[-1].end = seen.at
 
 
+def answered(fold: Fold, seen: Answered) -> None:
+    for call in fold.session.tools.values():
+        is_meant = call.id == seen.id if seen.id else call.name == seen.tool and not call.agent and call.waiting
+        if is_meant and call.waits:
+            wait = call.waits[-1]
+            wait.end, wait.from_outside = wait.end or seen.at, True
+            return
+
+
 def _all_waits(call: ToolCall) -> list[Wait]:
     if call.waits:
-        return [wait for wait in call.waits if wait.reason == "question" or call.by_person is not False]
+        may_be_person = call.by_person is not False
+        return [wait for wait in call.waits if wait.reason == "question" or wait.from_outside or may_be_person]
     if call.name in QUESTION_TOOLS:
         return [Wait("question", call.start)]
     if call.by_person and not call.in_hook and (call.approved_at or call.outcome == "denied"):

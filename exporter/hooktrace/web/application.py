@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from wsgiref.types import WSGIApplication
 
 from msgspec import json
@@ -16,8 +17,9 @@ from hooktrace.delivery import exposition, snapshot
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database, retention
+from hooktrace.store.database import Database
 from hooktrace.text.sources import Sources
-from hooktrace.web import guards, texts
+from hooktrace.web import answers, guards, texts
 from hooktrace.web.pages import ROUTES
 
 STATIC = Path(__file__).with_name("static")
@@ -40,26 +42,51 @@ def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIAppl
         body, content_type = exposition.render(values, request.headers.get("Accept", ""))
         return Response(body, content_type=content_type)
 
-    def data(request: Request) -> Response:
+    def require_owner(request: Request) -> None:
         guards.require_own_page(request)
         guards.require_web_token(request, home)
         on_visit()
-        if request.path not in ROUTES and request.path not in texts.ROUTES:
+
+    def read(db: Database, request: Request) -> dict[str, Any]:
+        if request.path == "/api/request":
+            return answers.whole_request(home, request.args)
+        if with_text := texts.ROUTES.get(request.path):
+            found = with_text(Sources(home, db, config), request.args)
+        elif request.path in ROUTES:
+            found = ROUTES[request.path](db, request.args)
+        else:
             raise NotFound
+        if request.path == "/api/live" and config.answers.enabled:
+            found["answering"] = answers.pending(home, db, request.args)
+        return found
+
+    def write(request: Request) -> Response:
+        if request.method != "POST":
+            raise MethodNotAllowed(["POST"])
+        require_owner(request)
+        request.max_content_length = answers.LARGEST_BODY
+        try:
+            with closing(database.connect(home)) as db:
+                answers.WRITES[request.path](home, db, request.get_data())
+        except HooktraceError as error:
+            raise BadRequest(str(error)) from None
+        return _json({})
+
+    def data(request: Request) -> Response:
+        require_owner(request)
         try:
             with closing(database.connect(home)) as db:
                 # Read before the data, so that old data is never labelled as new.
                 generation = f"{started}.{retention.deletions(db)}"
-                if with_text := texts.ROUTES.get(request.path):
-                    response = _json(with_text(Sources(home, db, config), request.args))
-                else:
-                    response = _json(ROUTES[request.path](db, request.args))
+                response = _json(read(db, request))
         except HooktraceError as error:
             raise BadRequest(str(error)) from None
         response.headers.update({"Hooktrace-Generation": generation, "Hooktrace-Version": __version__})
         return response
 
     def web_view(request: Request) -> Response:
+        if request.path in answers.WRITES:
+            return write(request)
         if request.method not in ("GET", "HEAD"):
             raise MethodNotAllowed(["GET", "HEAD"])
         if request.path.startswith("/api/"):

@@ -2,9 +2,10 @@
 
 import os
 import tomllib
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from hooktrace import config
+from hooktrace import answering, config
+from hooktrace.answering import folder as pending
 from hooktrace.claude.catalogue import SAFE_VERSION, Version, wired_events
 from hooktrace.cli import options
 from hooktrace.cli.terminal import print_json, say
@@ -12,7 +13,7 @@ from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, transcript_folders, write_atomically
 from hooktrace.reports.units import counted
-from hooktrace.setup import client, configuration, hooks, settings_file
+from hooktrace.setup import answers, client, configuration, hooks, settings_file
 from hooktrace.setup.settings_file import SettingsFile
 
 EXAMPLE = "hooktrace install --endpoint http://localhost:4318"
@@ -24,6 +25,8 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--header", action="append", default=[], metavar="NAME=VALUE", help="send it with each request")
     parser.add_argument("--team", help="label spans and metrics with this team")
     parser.add_argument("--environment", help="and with this environment, such as ci")
+    described = "let the web view, `answer` and `tell` reach a session, or stop that (as it was)"
+    parser.add_argument("--answers", action=BooleanOptionalAction, help=described)
     options.add_scope(parser)
     parser.add_argument("--print", action="store_true", help="only print a block for managed settings, for every user")
     parser.add_argument("--client-version", metavar="X.Y.Z", help="wire for this Claude Code, not the one on the PATH")
@@ -34,11 +37,20 @@ def run(arguments: Namespace) -> None:
     events = wired_events(version or SAFE_VERSION)
     if not events:
         raise HooktraceError("This Claude Code is older than 2.0.72. Upgrade it first.")
+    if arguments.answers and arguments.print:
+        raise HooktraceError("Answering is each user's own choice, so --answers does not go with --print.")
+    if arguments.answers:
+        answering.require_unlocked()
     if arguments.print:
         print_json(hooks.wire({}, events, hooks.command(None)))
         return
     home, file = Home.from_environment(), SettingsFile(settings_file.path_of(arguments.scope))
-    settings, text = file.wired(events, hooks.command(home)), configuration.updated(home, wanted)
+    settings = file.wired(events, hooks.command(home))
+    has_answers = answers.is_wired(settings) if arguments.answers is None else arguments.answers
+    settings = answers.wire(settings, home) if has_answers else answers.unwire(settings)
+    if arguments.answers or answers.removes_the_last(file, settings):
+        wanted |= {"answers": {"enabled": has_answers}}
+    text = configuration.updated(home, wanted)
     wiring = f"{counted(len(events), 'event')} in {file.path}"
     configures = text != config.read_text(home.config_file)
     if removed := ", ".join(configuration.removed_settings(config.read_table(home.config_file), tomllib.loads(text))):
@@ -46,12 +58,16 @@ def run(arguments: Namespace) -> None:
     if arguments.dry_run:
         say(f"Would wire {wiring} to:" if settings != file.settings else f"Already wired: {wiring}, to:")
         say(f"  {hooks.command(home)}")
+        if has_answers:
+            say("Answering from outside the terminal would be on.")
         say(f"Would write {home.config_file}." if configures else f"{home.config_file} would stay as it is.")
         return
 
     home.create()
     if configures:
         write_atomically(home.config_file, text.encode())
+    if answers.removes_the_last(file, settings):
+        pending.clear(home)
     if settings == file.settings:
         say(f"Already wired: {wiring}.")
     else:
@@ -61,6 +77,11 @@ def run(arguments: Namespace) -> None:
             control.DaemonClient(home, 30).ask("reconcile")
     if not version:
         say("No `claude` is on the PATH, so only the events that older clients know are wired.")
+    if arguments.answers:
+        say("Answering is on: use the Live page of `hooktrace ui`, `hooktrace answer` or `hooktrace tell`.")
+        say((answers.WARNING, "yellow"))
+    elif arguments.answers is False:
+        say(f"Answering is not wired in {file.path}.")
     _say_what_comes_next(home)
 
 

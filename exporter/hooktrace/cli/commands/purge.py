@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from hooktrace import full_disk
+from hooktrace.answering import folder
 from hooktrace.archive import copies
 from hooktrace.cli import options
 from hooktrace.cli.terminal import say
@@ -52,6 +53,7 @@ def run(arguments: Namespace) -> None:
         spool.remove(home.spool, [entry for session_id in chosen for entry in waiting.get(session_id, ())])
         spans = purging.purge_sessions(db, chosen, time.time_ns(), before)
         archiving.purge(home, db, chosen)
+        folder.clear(home, lambda file: folder.session_of(file) in chosen)
     say(f"Deleted {counted(len(chosen), 'session')} with {counted(spans, 'span')}.")
 
 
@@ -79,6 +81,7 @@ def _purge_everything(home: Home) -> None:
     # The files go first, which makes room on a full disk.
     for file in [*database.damaged_files(home), *home.spool.iterdir(), *home.state.glob(f"{home.log.name}*")]:
         file.unlink(missing_ok=True)
+    folder.clear(home)
     if home.archive.exists():
         with archiving.locked(home):
             copies.delete([home.archive])

@@ -4,14 +4,15 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from hooktrace import liveness
+from hooktrace.answering import folder
 from hooktrace.cli import options
 from hooktrace.cli.terminal import say
 from hooktrace.daemon import control, housekeeping
 from hooktrace.daemon.flush import flush
 from hooktrace.errors import HooktraceError
-from hooktrace.home import Home
+from hooktrace.home import Home, write_atomically
 from hooktrace.reports.units import counted
-from hooktrace.setup import settings_file
+from hooktrace.setup import answers, configuration, settings_file
 from hooktrace.setup.places import read_settings, wired_places
 from hooktrace.setup.settings_file import SettingsFile
 
@@ -26,7 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     home, file = Home.from_environment(), SettingsFile(settings_file.path_of(arguments.scope))
-    settings = file.wired([], "")
+    settings = answers.unwire(file.wired([], ""))
     if settings == file.settings:
         say(f"{file.path} has no hooks of hooktrace's.")
     elif arguments.dry_run:
@@ -34,6 +35,11 @@ def run(arguments: Namespace) -> None:
     else:
         file.save(settings)
         say(f"Removed hooktrace's hooks from {file.path}. The earlier file is {file.backup.name}.")
+    if not arguments.dry_run and answers.removes_the_last(file, settings):
+        folder.clear(home)
+        # A settings file that has a mistake must not stand in the way of leaving.
+        with suppress(HooktraceError):
+            write_atomically(home.config_file, configuration.updated(home, {"answers": {"enabled": False}}).encode())
     if arguments.dry_run:
         if waiting := _waiting(home):
             say(f"Would store {counted(len(waiting), 'raw event')} from the spool, or else delete them.")

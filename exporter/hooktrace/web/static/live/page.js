@@ -7,6 +7,8 @@ import { counted, spendingOf, stopwatch } from "../shared/format.js";
 import { link, sessionLink } from "../shared/route.js";
 import { projectOf, sessionTable } from "../shared/session-table.js";
 import { loading, notice, pageHead } from "../shared/widgets.js";
+import { notesSection } from "./notes.js";
+import { requestsSection } from "./requests.js";
 
 // Working sessions keep their places, or they would trade them at every tool call.
 const GROUPS = [
@@ -59,7 +61,8 @@ export function livePage(main, _, signal) {
   const [empty, recent] = [h("div", loading()), h("section")];
   let cards = new Map();
   const hasChanged = changeDetector();
-  show(main, pageHead("Live", "What each open session is doing now."), groups.map((one) => one.section), empty, recent);
+  const sections = [requestsSection(signal), groups.map((one) => one.section), notesSection(signal)];
+  show(main, pageHead("Live", "What each open session is doing now."), sections, empty, recent);
 
   function place({ states, order, count, list, section }, open) {
     const members = open.filter((session) => states.includes(session.activity.state));

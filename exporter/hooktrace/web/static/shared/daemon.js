@@ -39,10 +39,24 @@ function noticeChanges(headers) {
   if (before.generation && seen.generation !== before.generation) onOutdated();
 }
 
+const authorization = () => ({ Authorization: `Bearer ${encodeURIComponent(token())}` });
+
+/** Resolves to what went wrong, or to "". A write is never tried again, since the first may have arrived. */
+export async function post(route, content) {
+  try {
+    const headers = { ...authorization(), "Content-Type": "application/json" };
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const response = await fetch(`api/${route}`, { method: "POST", headers, body: JSON.stringify(content), signal });
+    return response.ok ? "" : (await response.json()).error;
+  } catch {
+    return "The daemon did not answer, so this may not have arrived.";
+  }
+}
+
 export async function get(route, query, signal) {
   const offset = -new Date().getTimezoneOffset();
   const address = `api/${route}?${new URLSearchParams({ ...query, ...textQuery(), zone: ZONE, offset })}`;
-  const headers = { Authorization: `Bearer ${encodeURIComponent(token())}` };
+  const headers = authorization();
   for (let failures = 0; ; failures++) {
     let response, body;
     try {
