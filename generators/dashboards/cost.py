@@ -6,11 +6,16 @@ from generators.dashboards.promql import RANGE, STEP, Window, growth, or_zero, q
 from hooktrace.tracing.metrics import (
     AGENT_COST,
     AGENT_TOKENS,
+    COMMITS,
     CONTEXT_FILL,
     COST,
+    LINES,
     LOWER_BOUNDS,
+    MCP_COST,
     MISS_COST,
     MISS_TOKENS,
+    PULL_REQUESTS,
+    SKILL_COST,
     TOKENS,
     UNPRICED,
 )
@@ -84,6 +89,30 @@ BOARD = Board(
                 "currencyUSD",
                 "agent",
                 growth(AGENT_COST, by="agent"),
+            ),
+        ],
+        [
+            figure("Commits", "Shell calls that made a commit.", "short", or_zero(growth(COMMITS))),
+            figure("Pull requests", "Shell calls that opened one.", "short", or_zero(growth(PULL_REQUESTS))),
+            figure("Lines added", "By edits, not by shell commands.", "short", or_zero(growth(LINES, 'type="added"'))),
+            figure(
+                "Lines removed", "By edits, not by shell commands.", "short", or_zero(growth(LINES, 'type="removed"'))
+            ),
+        ],
+        [
+            ranking(
+                "Cost by skill",
+                "The model calls that Claude Code attributes to a skill.",
+                "currencyUSD",
+                "skill",
+                growth(SKILL_COST, by="skill"),
+            ),
+            ranking(
+                "Cost by MCP server",
+                "The model calls that Claude Code attributes to an MCP server.",
+                "currencyUSD",
+                "server",
+                growth(MCP_COST, by="server"),
             ),
         ],
         [

@@ -10,7 +10,7 @@ from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 
 Panel = Builder[model.Panel]
-Unit = Literal["short", "s", "percentunit", "currencyUSD"]
+Unit = Literal["short", "s", "percentunit", "currencyUSD", "bytes"]
 Queries = Mapping[str, str]
 """PromQL by legend."""
 

@@ -2,8 +2,21 @@
 
 from generators.dashboards.board import Board
 from generators.dashboards.panels import Panel, bars, figure, lines, ranking
-from generators.dashboards.promql import STEP, growth, quantile, ratio
-from hooktrace.tracing.metrics import MCP_CALLS, MODEL_TIME, TIME, TOOL_CALLS, TOOL_TIME, TURN_TIME, WAIT_TIME, Metric
+from generators.dashboards.promql import STEP, growth, or_zero, quantile, ratio
+from hooktrace.tracing.metrics import (
+    COMMAND_TIME,
+    COMMANDS,
+    LOOPS,
+    MCP_CALLS,
+    MODEL_TIME,
+    RESULT_BYTES,
+    TIME,
+    TOOL_CALLS,
+    TOOL_TIME,
+    TURN_TIME,
+    WAIT_TIME,
+    Metric,
+)
 
 
 def _share_of_time(title: str, description: str, phases: str) -> Panel:
@@ -43,6 +56,30 @@ BOARD = Board(
                 "tool",
                 growth(TOOL_TIME, by="tool", part="_sum"),
             ),
+        ],
+        [
+            ranking(
+                "Time by command",
+                "Running time of shell calls, by the family of their command.",
+                "s",
+                "family",
+                growth(COMMAND_TIME, by="family"),
+            ),
+            ranking(
+                "Failing commands",
+                "The share of each family's calls that failed.",
+                "percentunit",
+                "family",
+                _failure_rate(COMMANDS, "family"),
+            ),
+            ranking(
+                "What fills the context",
+                "The size of tool results. Every later model call of the session reads them again.",
+                "bytes",
+                "tool",
+                growth(RESULT_BYTES, by="tool"),
+            ),
+            figure("Loops", "Times that the same call failed three times in a row.", "short", or_zero(growth(LOOPS))),
         ],
         [
             ranking(

@@ -1,8 +1,12 @@
 """From a figure to the sessions and spans behind it."""
 
 import re
+import time
 
 from playwright.sync_api import expect
+
+from tests.support.author import Author
+from tests.support.work import run, run_failing
 
 
 def test_report_row_leads_to_its_sessions(stocked, page, visit):
@@ -46,3 +50,15 @@ def test_context_shows_what_filled_it_and_its_compactions(stocked, page, visit):
     assert page.locator(".context-chart .cut").count() == compactions > 0
     page.locator(".context li button").first.click()
     expect(page.locator(".details")).to_contain_text(largest["span_id"])
+
+
+def test_live_card_shows_a_loop_while_it_lasts(view, page, visit):
+    visit(view)
+    session = Author(time.time_ns() - 10**9).start().prompt()
+    for _ in range(3):
+        run_failing(session, "npm test")
+    view.machine.spool(session.take())
+    expect(page.locator(".card .loop")).to_have_text("In a loop: the same npm test call has failed 3 times")
+    session.now = time.time_ns()
+    view.machine.spool(run(session, "npm test"))
+    expect(page.locator(".card .loop")).to_have_count(0)
