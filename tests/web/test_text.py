@@ -52,6 +52,9 @@ def test_month_old_session_is_found_read_and_hidden(view, page, visit):
     page.get_by_role("button", name="Hide text").click()
     expect(page.get_by_role("link", name="Why is the checkout flaky?")).to_be_visible()
 
+    page.goto(f"{view.origin}/#/report?by=session&since=90d")
+    expect(page.get_by_role("table").get_by_role("link", name="Something else")).to_be_visible()
+
     shutil.rmtree(view.machine.settings.parent / "projects")
     page.goto(f"{view.origin}/#/session?id={author.session}")
     expect(page.get_by_text("transcript is gone")).to_be_visible()

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from msgspec import to_builtins
+
 from hooktrace.errors import HooktraceError
 from hooktrace.reports import finding_text, traces
 from hooktrace.reports.period import Period
@@ -145,6 +147,8 @@ def usage_report(sources: Sources, query: Query) -> Data:
         finding_text.add(
             sources, Scope(Period.parse(data["since"], data["until"]), query.get("project", "")), data["waste"]
         )
+        data["rate_limits"] = to_builtins(data["rate_limits"])
+        _add_titles(sources, [one for episode in data["rate_limits"] for one in episode["consumers"]])
     return data
 
 

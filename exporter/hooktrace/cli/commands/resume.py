@@ -12,7 +12,7 @@ from hooktrace.store import database, sessions
 from hooktrace.text import resuming
 from hooktrace.text.sources import Sources
 
-EXAMPLE = 'eval "$(hooktrace resume 3f2a)"'
+EXAMPLE = "hooktrace resume 3f2a"
 
 
 def add_options(parser: ArgumentParser) -> None:

@@ -66,8 +66,8 @@ export function waste(report) {
   return panel("Waste, largest first", content, "Nothing wasted as much as 1% of the time or cost.");
 }
 
-function consumer({ session_id, project, agent, tokens, share }) {
-  const name = h("a", { href: sessionLink(session_id) }, project || "No project");
+function consumer({ session_id, project, agent, tokens, share, title }) {
+  const name = h("a", { href: sessionLink(session_id), title }, title || project || "No project");
   return h(
     "li",
     h("span.name", name, h("span.branch.id", session_id.slice(0, 8)), agent !== "main" && h("span.branch", agent)),

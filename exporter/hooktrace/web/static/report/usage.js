@@ -56,8 +56,9 @@ function nameColumn({ by, projects }, query) {
   const cells = {
     day: ({ key }) => day(noonOf(key)),
     week: ({ key }) => `Week of ${day(noonOf(key))}`,
-    session: ({ key }) => [
-      h("a.row-link", { href: sessionLink(key) }, projectOf.get(key) || "No project"),
+    session: ({ key, title }) => [
+      h("a.row-link", { href: sessionLink(key), title }, title || projectOf.get(key) || "No project"),
+      title && h("span.branch", projectOf.get(key)),
       h("span.branch.id", key.slice(0, 8)),
     ],
   };
