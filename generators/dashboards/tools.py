@@ -79,7 +79,12 @@ BOARD = Board(
                 "tool",
                 growth(RESULT_BYTES, by="tool"),
             ),
-            figure("Loops", "Times that the same call failed three times in a row.", "short", or_zero(growth(LOOPS))),
+            lines(
+                "Loops",
+                "Times that the same call failed three times in a row, in each step.",
+                "short",
+                {"loops": or_zero(growth(LOOPS, window=STEP))},
+            ),
         ],
         [
             ranking(
