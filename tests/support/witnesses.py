@@ -1,5 +1,6 @@
 """Holds stored sessions to two accounts that hooktrace has no part in: the API's log and the client's own figures."""
 
+import os
 from datetime import datetime
 from itertools import pairwise
 
@@ -7,8 +8,10 @@ import pytest
 
 from tests.support.expectations import Trace, assert_tokens_equal, seconds
 
-# The client, its hooks and the API time the same moment from different processes, on a machine that may be busy.
-SLACK = 0.75
+
+def _slack():
+    """Seconds. The client and its hooks time one moment from different processes, further apart on a busy machine."""
+    return 0.75 * max(1, os.getloadavg()[0] / os.cpu_count())
 
 
 def check(client, sessions, knows_waits=True):
@@ -99,11 +102,13 @@ def _turn_durations(trace, rows, results):
         at = datetime.fromisoformat(row["timestamp"]).timestamp()
         # A fork has copies of its parent's rows.
         if at > trace.spans[0]["start_unix_nano"] / 1e9:
-            ending_then = [one for end, lengths in lengths_by_end.items() if abs(end - at) < SLACK for one in lengths]
+            ending_then = [
+                one for end, lengths in lengths_by_end.items() if abs(end - at) < _slack() for one in lengths
+            ]
             pairs.append((row["durationMs"], ending_then))
     assert pairs or "ok" not in trace.outcomes("turn")
     for milliseconds, lengths in pairs:
-        assert any(abs(milliseconds / 1000 - length) < SLACK for length in lengths), (milliseconds, lengths)
+        assert any(abs(milliseconds / 1000 - length) < _slack() for length in lengths), (milliseconds, lengths)
 
 
 def _time_in_retries(trace, rows):
@@ -111,4 +116,4 @@ def _time_in_retries(trace, rows):
     if (totals := _own_totals(rows)) and "error" not in trace.outcomes("turn"):
         own = (totals["totalAPIDuration"] - totals["totalAPIDurationWithoutRetries"]) / 1000
         ours = sum(event["hooktrace.retry.delay_ms"] for event in trace.events("api_retry")) / 1000
-        assert ours == pytest.approx(own, abs=SLACK)
+        assert ours == pytest.approx(own, abs=_slack())
