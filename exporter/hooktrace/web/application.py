@@ -18,8 +18,7 @@ from hooktrace.errors import HooktraceError
 from hooktrace.home import Home
 from hooktrace.store import database, retention
 from hooktrace.store.database import Database
-from hooktrace.text.sources import Sources
-from hooktrace.web import answers, guards, texts
+from hooktrace.web import answers, guards
 from hooktrace.web.pages import ROUTES
 
 STATIC = Path(__file__).with_name("static")
@@ -48,6 +47,10 @@ def create(home: Home, config: Config, on_visit: Callable[[], None]) -> WSGIAppl
         on_visit()
 
     def read(db: Database, request: Request) -> dict[str, Any]:
+        # Imported here, so that a daemon that is only scraped does not load the search engine.
+        from hooktrace.text.sources import Sources
+        from hooktrace.web import texts
+
         if request.path == "/api/request":
             return answers.whole_request(home, request.args)
         if with_text := texts.ROUTES.get(request.path):
