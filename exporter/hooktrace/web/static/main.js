@@ -107,8 +107,10 @@ document.addEventListener("keydown", shortcut);
 history.scrollRestoration = "manual";
 document.addEventListener("scroll", () => {
   clearTimeout(scrollTimer);
-  scrollTimer = setTimeout(() => main.querySelector(".loading") || keep("scroll", window.scrollY), SCROLL_REST_MS);
+  if (!main.querySelector(".loading")) scrollTimer = setTimeout(() => keep("scroll", window.scrollY), SCROLL_REST_MS);
 });
+// Or one page's position would be noted for the next.
+window.addEventListener("popstate", () => clearTimeout(scrollTimer));
 window.addEventListener("hashchange", () => {
   open();
   window.scrollTo(0, 0);

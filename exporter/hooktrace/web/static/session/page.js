@@ -74,6 +74,8 @@ export function sessionPage(main, query, signal) {
   };
   const onSelect = (span) => {
     details.show(session.session_id, span);
+    // In a narrow window the details are below the spans.
+    if (span) details.element.scrollIntoView({ block: "nearest" });
     query.span = span?.id;
     noteSoon();
   };
