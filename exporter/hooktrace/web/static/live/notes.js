@@ -3,9 +3,7 @@
 import { post } from "../shared/daemon.js";
 import { changeDetector, h, set, setText, show } from "../shared/dom.js";
 import { onFeed } from "../shared/feed.js";
-import { projectOf } from "../shared/session-table.js";
-
-const nameOf = (session) => [projectOf(session), session.title, session.session_id.slice(0, 8)].filter(Boolean).join(" · ");
+import { nameOf } from "./names.js";
 
 function pendingNote({ text }, session) {
   const isAtRest = ["idle", "blocked"].includes(session.activity.state);

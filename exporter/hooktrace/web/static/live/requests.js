@@ -5,7 +5,7 @@ import { h, set, setText, show } from "../shared/dom.js";
 import { now, onFeed } from "../shared/feed.js";
 import { stopwatch } from "../shared/format.js";
 import { sessionLink } from "../shared/route.js";
-import { projectOf } from "../shared/session-table.js";
+import { nameOf } from "./names.js";
 
 // A click that was meant for what stood in a panel's place a moment ago must not answer it.
 const SETTLE_MS = 600;
@@ -87,8 +87,7 @@ class Panel {
   }
 
   update(isPending, session) {
-    const id = this.#request.session_id.slice(0, 8);
-    setText(this.#where, [session && projectOf(session), session?.title, id].filter(Boolean).join(" · "));
+    if (session) setText(this.#where, nameOf(session));
     if (isPending) setText(this.#timer, stopwatch(now() - this.#request.since));
     else if (!this.endedAt && !this.#isSending) {
       this.endedAt = Date.now();
