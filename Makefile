@@ -25,7 +25,7 @@ lint: $(VENV)/.dev node_modules/.package-lock.json
 	node_modules/.bin/tsc
 	shellcheck .ci/run tests/tools/install tests/tools/install-clients
 # `test -nt` is in every sh in use, and in POSIX since 2024.
-	shellcheck --shell sh --exclude SC3013 exporter/hooktrace/hook.sh exporter/hooktrace/answer.sh
+	shellcheck --shell sh --exclude SC3013 exporter/hooktrace/hook.sh exporter/hooktrace/statusline.sh exporter/hooktrace/answer.sh
 
 tools:
 	tests/tools/install

@@ -24,6 +24,7 @@ SECTIONS: dict[str, type[Struct]] = {
     "[exclude]": config.Exclude,
     "[limits]": config.Limits,
     "[prices.MODEL]": config.Price,
+    "[budget]": config.Budget,
     "[notify]": config.Notify,
 }
 

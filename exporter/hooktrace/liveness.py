@@ -1,8 +1,10 @@
 """Whether a home's daemon runs, and what it says of itself."""
 
+import hashlib
 import os
 import time
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -59,3 +61,14 @@ def is_running(home: Home) -> bool:
     if descriptor is not None:
         os.close(descriptor)
     return descriptor is None
+
+
+def browser_origin(url: str, token: str) -> str:
+    """The same port under a name that changes with the token. Browsers resolve such names, but not all programs do.
+
+    Whoever held the port earlier could leave a script, a cached page or a service worker under the names of that time.
+    """
+    address = urlsplit(url)
+    if address.hostname not in ("localhost", "127.0.0.1", "::1"):
+        return url
+    return f"http://{hashlib.sha256(token.encode()).hexdigest()[:16]}.localhost:{address.port}"

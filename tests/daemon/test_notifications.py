@@ -1,58 +1,156 @@
 import json
+import re
 import time
 
-from hooktrace.config import Notify, parse
+import pytest
+
+from hooktrace import liveness
 from hooktrace.daemon import channels
 from hooktrace.daemon.notifications import Notifier
-from hooktrace.tracing.spans import SECOND
-from tests.support.author import Author
+from hooktrace.tracing.spans import DAY, HOUR, SECOND
+from tests.support.author import Author, use
 from tests.support.machine import eventually
+from tests.support.status_lines import status_line
+
+ON = {"desktop": True}
 
 
-def test_burst_of_rate_limits_is_one_webhook_call(machine, backend):
+@pytest.fixture
+def messages(monkeypatch):
+    """What a daemon that starts now sends to a URL, with each session's id as ID."""
+
+    def messages(one, seconds, step=1):
+        sent = []
+        monkeypatch.setattr(channels, "send_in_background", lambda _, for_urls, __: sent.append(for_urls))
+        one.restart()
+        one.notifier = Notifier(one.home, one.config)
+        for _ in range(seconds // step):
+            one.now += step * SECOND
+            finished = one.live.step(one.now)
+            one.notifier.watch(one.db, one.live.sessions, finished, one.now)
+        return [re.sub(r"\([0-9a-f]{8}\)", "(ID)", message) for message in sent]
+
+    return messages
+
+
+def waiting(author):
+    return author.pre("a").hook("PermissionRequest", tool_name="Bash", tool_input={})
+
+
+def hit_limit(author, resets_at):
+    quota = {"rateLimitType": "five_hour", "resetsAt": resets_at // SECOND}
+    message = {"id": "x", "model": "<synthetic>", "content": [{"type": "text", "text": "You've hit your limit"}]}
+    error = {"isApiErrorMessage": True, "error": "rate_limit", "apiErrorStatus": 429, "quotaLimits": quota}
+    return author.row("assistant", message=message, **error).hook("StopFailure", error="rate_limit")
+
+
+def test_burst_of_rate_limits_is_one_webhook_call_with_links_that_hold_no_token(machine, backend):
     machine.configure(notify={"urls": [backend.url.replace("http", "json") + "/hook"]})
-    for number in range(10):
-        session = Author(time.time_ns() - 20 * SECOND, cwd=f"/w/project{number % 2}").start().prompt("hunter2")
+    sessions = [Author(time.time_ns() - 20 * SECOND).start().prompt("hunter2") for _ in range(10)]
+    for session in sessions:
         machine.spool(session.hook("StopFailure", error="rate_limit").end())
     machine.run("flush")
     (request,) = eventually(lambda: backend.seen)
-    assert sorted(json.loads(request.body)["message"].splitlines()) == [
-        "project0 hit a rate limit.",
-        "project1 hit a rate limit.",
-    ]
+    token = machine.home.web_token.read_text()
+    origin = liveness.browser_origin(liveness.read_info(machine.home).url, token)
+    assert set(json.loads(request.body)["message"].splitlines()) == {
+        f"shop ({one.session[:8]}) hit a rate limit. {origin}/#/session?id={one.session}" for one in sessions
+    }
+    assert token not in origin
 
 
-def messages(one, seconds, monkeypatch, **settings):
-    sent = []
-    monkeypatch.setattr(channels, "send_in_background", lambda _, body: sent.append(body))
-    notifier = Notifier(parse(Notify, settings))
-    for _ in range(seconds):
-        one.now += SECOND
-        notifier.watch(one.live.sessions, one.live.step(one.now) or [], one.now)
-    return sent
+def test_each_waiting_session_is_told_once_also_after_a_restart(pipeline, messages):
+    one = pipeline(notify=ON).write(waiting(Author().start().prompt())).write(waiting(Author().start().prompt()))
+    assert messages(one, 182) == []
+    (message,) = messages(one, 100)
+    assert re.fullmatch(r"(shop \(ID\) has waited 3m 0\ds for permission to use Bash\.\n?){2}", message)
+    assert messages(one, 100) == []
 
 
-def test_long_wait_is_told_once(pipeline, monkeypatch):
-    one = pipeline().write(
-        Author().start().prompt().pre("a").hook("PermissionRequest", tool_name="Bash", tool_input={})
-    )
-    assert messages(one, 900, monkeypatch, desktop=True) == ["shop has waited 3m 00s for permission to use Bash."]
-
-
-def test_names_cannot_add_lines_or_escapes_to_a_message(pipeline, monkeypatch):
+def test_names_cannot_add_lines_or_escapes_to_a_message(pipeline, messages):
     script = Author(cwd="/w/a\x1b[2J\r\nb\u202e\x9b").start().prompt().wait(400).stop().prompt()
-    one = pipeline().write(script.pre("a").hook("PermissionRequest", tool_name="Bash", tool_input={}))
-    lines = "\n".join(messages(one, 900, monkeypatch, desktop=True)).splitlines()
+    lines = "\n".join(messages(pipeline(notify=ON).write(waiting(script)), 300)).splitlines()
     assert len(lines) == 2
     assert all(line.isprintable() and line.startswith("a") for line in lines)
 
 
-def test_only_a_long_turn_is_told_and_only_when_asked(pipeline, monkeypatch):
+def test_only_a_long_turn_is_told_and_only_when_asked(pipeline, messages):
     script = Author().start().prompt().wait(400).stop().turn()
-    assert messages(pipeline().write(script), 30, monkeypatch, desktop=True) == ["shop finished a turn after 6m 40s."]
-    assert messages(pipeline().write(script), 30, monkeypatch) == []
+    assert messages(pipeline(notify=ON).write(script), 30) == ["shop (ID) finished a turn after 6m 40s."]
+    assert messages(pipeline().write(script), 30) == []
 
 
-def test_old_news_from_a_backlog_is_not_told(pipeline, monkeypatch):
-    one = pipeline().write(Author().start().prompt().wait(400).stop().wait(3600).end())
-    assert messages(one, 30, monkeypatch, desktop=True) == []
+def test_old_news_from_a_backlog_is_not_told(pipeline, messages):
+    one = pipeline(notify=ON).write(Author().start().prompt().wait(400).stop().wait(3600).end())
+    assert messages(one, 30) == []
+
+
+@pytest.mark.parametrize("text", [False, True])
+def test_url_gets_the_title_only_by_a_setting(pipeline, messages, text):
+    script = Author().start().prompt("hunter2").hook("StopFailure", error="billing_error").end()
+    one = pipeline(notify=ON | {"text": text, "link": "https://tunnel.example/"}).write(script)
+    link = f"https://tunnel.example/#/session?id={script.session}"
+    assert messages(one, 30) == [f"shop (ID) failed a turn: billing error.{' “hunter2”' * text} {link}"]
+    assert "hunter2" not in "".join(one.db.iterdump())
+
+
+def test_unanswered_reply_is_told_but_not_a_session_that_has_said_nothing(pipeline, messages):
+    one = pipeline(notify=ON).write(Author().start().turn()).write(Author().start())
+    (message,) = messages(one, 1800, step=10)
+    assert re.fullmatch(r"shop \(ID\) replied 10m \d\ds ago, and has had no answer\.", message)
+
+
+def test_loop_is_told_once(pipeline, messages):
+    script = Author().start().prompt()
+    for call in "abcd":
+        script.response(use(call, "Read")).pre(call, "Read").post(call, "Read", "PostToolUseFailure", error="no")
+        script.result(call, is_error=True)
+    one = pipeline(notify=ON).write(script)
+    assert messages(one, 90) + messages(one, 90) == [
+        "shop (ID) is in a loop: the same call of Read failed 4 times in a row."
+    ]
+
+
+def test_each_threshold_is_told_at_once_and_once_for_each_window(pipeline, messages):
+    one, session, told = pipeline(notify=ON), Author().start(), []
+    resets_at = session.now + 60 * SECOND
+    for percent, window in ((79, 0), (80, 0), (85, 0), (95, 0), (99, 0), (96, 1), (97, 1)):
+        session.now = max(session.now, one.now, resets_at * window)
+        one.write(status_line(session, (percent, resets_at + window * 60 * SECOND * 5)).take())
+        told += [line for message in messages(one, 2) for line in message.splitlines() if "pace" not in line]
+    assert [line.partition(",")[0] for line in told] == [f"The five-hour limit is {n}% used" for n in (80, 95, 96)]
+
+
+def test_pace_that_exhausts_a_window_is_told_once(pipeline, messages):
+    one, session = pipeline(notify=ON), Author().start()
+    week = (10, session.now + DAY)
+    one.write(status_line(session, (50, resets_at := session.now + 4 * HOUR), week).take())
+    (message,) = messages(one, 5)
+    assert message.startswith("The five-hour limit runs out at")
+    assert messages(one.write(status_line(session.wait(600), (70, resets_at), week)), 5) == []
+
+
+def test_lifted_limit_is_told_after_the_client_has_left_and_keeps_the_daemon_until_then(pipeline, messages):
+    session = Author().start().prompt()
+    one = pipeline(notify=ON).write(hit_limit(session, session.now + 2 * HOUR).end())
+    (hit,) = messages(one, 30)
+    assert hit.startswith("shop (ID) hit the five-hour limit, which resets at")
+    assert messages(one, 7000, step=100) == []
+    assert one.notifier.is_busy(one.now)
+    assert messages(one, 600, step=100) == ["shop (ID) can go on: the five-hour limit has reset."]
+    assert messages(one, 600, step=100) == []
+    assert not one.notifier.is_busy(one.now)
+
+
+def test_lifted_limit_is_not_told_to_a_session_that_went_on(pipeline, messages):
+    session = Author().start().prompt()
+    one = pipeline(notify=ON).write(hit_limit(session, session.now + HOUR).wait(5).turn().end())
+    assert "can go on" not in "".join(messages(one, 7200, step=100))
+
+
+def test_budget_is_told_once_and_only_for_its_project(pipeline, messages):
+    budget = {"month": 1000, "projects": {"shop": {"month": 1}, "blog": {"month": 1}}}
+    session = Author().start().prompt().response(usage={"output_tokens": 100_000}).stop().end()
+    one = pipeline(notify=ON, budget=budget).write(session)
+    (message,) = messages(one, 30) + messages(one, 30)
+    assert re.fullmatch(r"The budget of \$1\.00 a month for shop is reached: \$\d\.\d\d so far\.", message)

@@ -1,6 +1,8 @@
 """The fields of a hook's payload that hooktrace reads. Content stays undecoded."""
 
-from msgspec import Raw, Struct, json
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, json
 
 from hooktrace.claude import names
 from hooktrace.claude.decoding import NOTHING, FilePath, Milliseconds, Name, Quantity
@@ -8,6 +10,21 @@ from hooktrace.claude.decoding import NOTHING, FilePath, Milliseconds, Name, Qua
 
 class ContextWindow(Struct, gc=False):
     context_window_size: Quantity = 0
+
+
+class ClientCost(Struct, gc=False):
+    total_cost_usd: Annotated[float, Meta(ge=0, le=10**7)] | None = None
+    total_api_duration_ms: Milliseconds = 0
+
+
+class LimitWindow(Struct, gc=False):
+    used_percentage: Annotated[float, Meta(ge=0, le=1000)] | None = None
+    resets_at: Annotated[float, Meta(ge=0, le=9 * 10**9)] = 0
+
+
+class RateLimits(Struct, gc=False):
+    five_hour: LimitWindow | None = None
+    seven_day: LimitWindow | None = None
 
 
 class McpServer(Struct, gc=False):
@@ -59,6 +76,10 @@ class Payload(Struct):
     command_name: Name = ""
     from_model: Name = ""
     to_model: Name = ""
+
+    # Only the status line's input has these.
+    cost: ClientCost | None = None
+    rate_limits: RateLimits | None = None
 
     prompt: Raw = NOTHING
     last_assistant_message: Raw = NOTHING

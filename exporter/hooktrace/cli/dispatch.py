@@ -131,6 +131,13 @@ def rebuild() -> Command:
     return rebuild
 
 
+@_command("Show how much of the allowance and of each budget is used.")
+def limits() -> Command:
+    from hooktrace.cli.commands import limits
+
+    return limits
+
+
 @_command("Trace sample sessions in a throwaway home.")
 def demo() -> Command:
     from hooktrace.cli.commands import demo

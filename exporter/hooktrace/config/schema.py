@@ -159,6 +159,18 @@ class Price(Struct, frozen=True):
     context_window: Annotated[Annotated[int, Meta(gt=0)] | None, "In tokens. By default, as listed."] = None
 
 
+class Amounts(Struct, frozen=True):
+    day: Annotated[Dollars, "From midnight, in this machine's time zone. 0 is no budget."] = 0
+    week: Annotated[Dollars, "From Monday."] = 0
+    month: Annotated[Dollars, "From the first of the month."] = 0
+
+
+class Budget(Amounts, frozen=True):
+    """US dollars for all projects together. `[budget.projects.NAME]` takes the same for one. A budget stops nothing."""
+
+    projects: dict[str, Amounts] = {}
+
+
 class Notify(Struct, frozen=True):
     """Messages from the daemon. None is sent until `desktop` or `urls` is set."""
 
@@ -166,7 +178,13 @@ class Notify(Struct, frozen=True):
     urls: Annotated[list[Secret], "Apprise URLs, such as `json://host/path` or `slack://…`."] = []
     waiting_minutes: Annotated[float, Meta(ge=0), "Tell when a session has waited this long. 0 is never."] = 3
     long_turn_minutes: Annotated[float, Meta(ge=0), "Tell when a turn this long has finished. 0 is never."] = 5
-    rate_limit: Annotated[bool, "Tell when a turn fails on a rate limit."] = True
+    rate_limit: Annotated[bool, "Tell when a turn fails on a rate limit, and when a usage limit lifts."] = True
+    failures: Annotated[bool, "Tell when a turn fails for any other reason."] = True
+    unanswered_minutes: Annotated[float, Meta(ge=0), "Tell when a reply is unanswered for this long. 0 is never."] = 10
+    loops: Annotated[bool, "Tell when the same call has failed three times in a row."] = True
+    allowance: Annotated[bool, "Tell at 80% and 95% of a window, and when it will run out before its reset."] = True
+    text: Annotated[bool, "Send sessions' titles to `urls`. A title is often the first prompt."] = False
+    link: Annotated[str | None, _check_url, "Where links point, such as a tunnel. By default, the web view."] = None
 
 
 class Config(Struct, frozen=True):
@@ -201,6 +219,7 @@ class Config(Struct, frozen=True):
     exclude: Exclude = Exclude()
     limits: Limits = Limits()
     prices: dict[str, Price] = {}
+    budget: Budget = Budget()
     notify: Notify = Notify()
 
     def model_copy(self, update: dict[str, object]) -> "Config":

@@ -10,11 +10,11 @@ TITLE = "Claude Code"
 log = logging.getLogger(__name__)
 
 
-def send_in_background(settings: Notify, body: str) -> None:
+def send_in_background(settings: Notify, for_urls: str, for_desktop: str) -> None:
     if settings.urls:
-        threading.Thread(target=_to_urls, args=(settings, body), daemon=True).start()
+        threading.Thread(target=_to_urls, args=(settings, for_urls), daemon=True).start()
     if settings.desktop:
-        threading.Thread(target=_to_desktop, args=(body,), daemon=True).start()
+        threading.Thread(target=_to_desktop, args=(for_desktop,), daemon=True).start()
 
 
 def _to_urls(settings: Notify, body: str) -> None:

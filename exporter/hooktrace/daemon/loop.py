@@ -24,7 +24,7 @@ from hooktrace.home import Home
 from hooktrace.ingest.live import Live
 from hooktrace.ingest.policy import Policy
 from hooktrace.liveness import DaemonInfo
-from hooktrace.store import database, outbox, routes, series, tombstones
+from hooktrace.store import budgets, database, outbox, routes, series, tombstones
 from hooktrace.store.changes import Conflict
 from hooktrace.store.database import Database, transaction
 from hooktrace.tracing.spans import SECOND
@@ -47,7 +47,7 @@ class Daemon:
         self._settings = Watch(home.config_file, config.SYSTEM_FILE)
         self._config = config.load(home, os.environ)
         self._policy = Policy.of(home, self._config)
-        self._notifier = Notifier(self._config.notify)
+        self._notifier = Notifier(home, self._config)
         self._port, self._server = port, Server(home, self._config, port)
         self._info = DaemonInfo(os.getpid(), hooktrace.__version__)
         self._trouble = Trouble(home, self._info, self._config.limits)
@@ -85,6 +85,7 @@ class Daemon:
         this = instance(db)
         with transaction(db):
             series.set_constant_labels(db, constant_labels(self._config))
+            budgets.publish(db, self._config.budget)
             routes.register(db, self._config.destinations)
             tombstones.note_exclusions(db, self._config.exclude.projects)
         if self._config.destinations:
@@ -147,7 +148,7 @@ class Daemon:
             return verdict
         if abs(now - self._checked_at) >= CHECK_EVERY and (verdict := self._check(db, live, now)):
             return verdict
-        self._step(live, now)
+        self._step(db, live, now)
         self._trouble.succeeded()
         for kind, asked_at, file in requests:
             if self._answer(db, live, kind, asked_at):
@@ -168,13 +169,13 @@ class Daemon:
             if self._is_stopping or os.listdir(spool) or os.listdir(requests):  # noqa: PTH208 (polled)
                 return
 
-    def _step(self, live: Live, now: int, flush: bool = False) -> None:
+    def _step(self, db: Database, live: Live, now: int, flush: bool = False) -> None:
         finished = live.step(now, flush)
         if finished is not None:
             self._active_at = now
             if self._senders:
                 self._senders.wake()
-        self._notifier.watch(live.sessions, finished or [], now)
+        self._notifier.watch(db, live.sessions, finished, now)
 
     def _answer(self, db: Database, live: Live, kind: str, asked_at: int) -> bool:
         if live.horizon < asked_at:
@@ -187,7 +188,7 @@ class Daemon:
         self._active_at = time.time_ns()
         if kind == "flush":
             if live.sessions:
-                self._step(live, time.time_ns(), flush=True)
+                self._step(db, live, time.time_ns(), flush=True)
             housekeeping.count_lost_events(self._home, db)
             routes.count_flush(db)
         if self._senders:
@@ -232,7 +233,7 @@ class Daemon:
             self._active_at = now
         if now - max(self._active_at, self._port.last_visit) < self._config.limits.idle_minutes * 60 * SECOND:
             return False
-        if outbox.head(db):
+        if outbox.head(db) or self._notifier.is_busy(now):
             return False
         # A hook that saw the heartbeat has made its file by now. Any later one starts a new daemon.
         self._presence.fall_silent()

@@ -1,68 +1,125 @@
-"""Decides what is worth a notification. Messages name projects and tools, never content."""
+"""Gathers notices into messages, and sends each once."""
 
+import logging
 from collections.abc import Iterable
+from urllib.parse import quote
 
-from hooktrace.config import Notify
-from hooktrace.daemon import channels
+from hooktrace import liveness
+from hooktrace.config import Config
+from hooktrace.daemon import channels, news
+from hooktrace.home import Home
 from hooktrace.reports.text import printable
-from hooktrace.reports.units import duration
+from hooktrace.store import notices
+from hooktrace.store.database import Database, transaction
+from hooktrace.store.notices import Notice
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing.present import activity
 from hooktrace.tracing.spans import SECOND, Span
 from hooktrace.tracing.state import Session
 
-# A message waits this long for others to join it, and the next one this long after it.
+# A message waits this long for others to join it, and the next one this long after it. An urgent one does not wait.
 GATHER, REST = 5 * SECOND, 60 * SECOND
-# What a backlog brings up later than this is no longer news.
-FRESH = 600 * SECOND
-MAX_LINES = 6
+READ_TOTALS_EVERY = SECOND // 2
+MAX_LINES = 12
+log = logging.getLogger(__name__)
 
 
 class Notifier:
-    def __init__(self, settings: Notify) -> None:
-        self._settings = settings
-        self._is_on = settings.desktop or bool(settings.urls)
-        self._lines: dict[str, None] = {}
-        self._told_waits: set[tuple[str, int]] = set()
-        self._send_at = self._sent_at = 0
+    def __init__(self, home: Home, config: Config) -> None:
+        self._home, self._config, self._settings = home, config, config.notify
+        self._is_on = config.notify.desktop or bool(config.notify.urls)
+        self._stored: set[str] = set()
+        """The keys of the last look at the open sessions, which spares the store a write at each step."""
+        self._unsent: list[Notice] | None = None
+        self._totals_have_changed = True
+        self._send_at = self._sent_at = self._read_totals_at = 0
 
-    def watch(self, sessions: Iterable[Session], finished: list[tuple[str, Span]], now: int) -> None:
+    def is_busy(self, now: int) -> bool:
+        """The daemon must stay: something is still to be sent, or may be on its way."""
+        return bool(self._unsent) or abs(now - self._sent_at) < GATHER
+
+    def watch(
+        self, db: Database, sessions: Iterable[Session], finished: list[tuple[str, Span]] | None, now: int
+    ) -> None:
+        """`finished` is None after a step that stored nothing."""
         if not self._is_on:
             return
-        lines = [*self._long_waits(sessions, now), *self._notable_turns(finished, now)]
-        if lines and not self._lines:
-            self._send_at = max(now + GATHER, self._sent_at + REST)
-        self._lines |= dict.fromkeys(map(printable, lines))
-        # Further ahead than this, it was planned before the clock was set back.
-        if self._lines and not 0 < self._send_at - now <= REST:
-            lines, self._lines, self._sent_at = list(self._lines), {}, now
-            if len(lines) > MAX_LINES:
-                lines[MAX_LINES - 1 :] = [f"and {len(lines) - MAX_LINES + 1} more"]
-            channels.send_in_background(self._settings, "\n".join(lines))
+        standing = [notice for session in sessions for notice in news.of_open_session(self._settings, session, now)]
+        new = [notice for notice in standing if notice.key not in self._stored]
+        turns = [(session_id, span) for session_id, span in finished or () if span.kind == "turn"]
+        new += [notice for turn in turns for notice in news.of_turn(self._settings, *turn, now)]
+        new += self._of_totals(db, finished is not None, now)
+        if new or self._unsent is None:
+            with transaction(db):
+                notices.add(db, [notice._replace(line=printable(notice.line)) for notice in new])
+            self._unsent = notices.unsent(db, now)
+        self._stored = {notice.key for notice in standing}
+        if self._unsent:
+            self._cancel_lifts(db, turns)
+            self._send_if_due(db, now)
 
-    def _long_waits(self, sessions: Iterable[Session], now: int) -> list[str]:
-        limit, lines, waits = self._settings.waiting_minutes * 60 * SECOND, [], set()
-        for session in sessions:
-            doing = activity(session)
-            if limit and doing and doing.state == "waiting" and now - doing.since >= limit:
-                waits.add((session.id, doing.since))
-                if (session.id, doing.since) not in self._told_waits:
-                    wanted = (
-                        "an answer" if doing.reason == "question" else f"permission to use {doing.detail or 'a tool'}"
-                    )
-                    waited, doubt = duration((now - doing.since) / SECOND), ", or is using it" * doing.may_be_running
-                    lines.append(f"{session.origin.project} has waited {waited} for {wanted}{doubt}.")
-        self._told_waits = waits
-        return lines
+    def _of_totals(self, db: Database, has_changed: bool, now: int) -> list[Notice]:
+        self._totals_have_changed |= has_changed
+        if not self._totals_have_changed or abs(now - self._read_totals_at) < READ_TOTALS_EVERY:
+            return []
+        self._totals_have_changed, self._read_totals_at = False, now
+        warnings = news.of_allowance(db, now) if self._settings.allowance else ()
+        return [*warnings, *news.of_budgets(db, self._config.budget, now)]
 
-    def _notable_turns(self, finished: list[tuple[str, Span]], now: int) -> list[str]:
-        settings, lines = self._settings, []
-        for _, span in finished:
-            if span.kind != "turn" or now - span.end > FRESH:
-                continue
-            if settings.rate_limit and span.attributes.get(attr.ERROR_TYPE) == "rate_limit":
-                lines.append(f"{span.origin.project} hit a rate limit.")
-            elif 0 < settings.long_turn_minutes * 60 <= span.seconds and span.outcome != "interrupted":
-                verb = "finished" if span.outcome == "ok" else "failed"
-                lines.append(f"{span.origin.project} {verb} a turn after {duration(span.seconds)}.")
-        return lines
+    def _cancel_lifts(self, db: Database, turns: list[tuple[str, Span]]) -> None:
+        """A session that has gone on before the reset, with extra usage or another login, waits for nothing."""
+        answered_at = {
+            session_id: turn.end
+            for session_id, turn in dict(turns).items()
+            if turn.outcome == "ok" and turn.attributes.get(attr.TOTAL_MODEL_CALLS)
+        }
+        if over := [one for one in self._unsent or () if 0 < answered_at.get(one.session_id, 0) < one.due]:
+            self._finish(db, over)
+
+    def _finish(self, db: Database, done: list[Notice]) -> None:
+        notices.mark_sent(db, done)
+        self._unsent = [notice for notice in self._unsent or () if notice not in done]
+
+    def _send_if_due(self, db: Database, now: int) -> None:
+        if not (due := [notice for notice in self._unsent or () if notice.due <= now]):
+            return
+        self._send_at = self._send_at or max(now + GATHER, min(now, self._sent_at) + REST)
+        # Further ahead than REST, it was planned before the clock was set back.
+        if due[0].is_urgent or not 0 < self._send_at - now <= REST:
+            self._finish(db, due)
+            self._send_at, self._sent_at = 0, now
+            if due := [notice for notice in due if notice.until >= now]:
+                self._send(db, due)
+
+    def _send(self, db: Database, due: list[Notice]) -> None:
+        shown = due if len(due) <= MAX_LINES else due[: MAX_LINES - 1]
+        more = [f"and {len(due) - len(shown)} more"] * (len(shown) < len(due))
+        wants_titles = self._settings.desktop or self._settings.text
+        titles, origin = self._titles(db, shown) if wants_titles else {}, self._origin()
+
+        def body(titles: dict[str, str]) -> str:
+            return "\n".join([*(_line(notice, titles.get(notice.session_id, ""), origin) for notice in shown), *more])
+
+        channels.send_in_background(self._settings, body(titles if self._settings.text else {}), body(titles))
+
+    def _titles(self, db: Database, shown: list[Notice]) -> dict[str, str]:
+        from hooktrace.text import titles
+        from hooktrace.text.sources import Sources
+
+        try:
+            return titles.of_sessions(Sources(self._home, db, self._config), {one.session_id for one in shown} - {""})
+        except Exception as error:
+            log.warning("A notification goes without titles (%s).", type(error).__name__)
+            return {}
+
+    def _origin(self) -> str:
+        if self._settings.link:
+            return self._settings.link.rstrip("/")
+        url = liveness.read_info(self._home).url
+        if not (url and self._config.web and self._home.web_token.exists()):
+            return ""
+        return liveness.browser_origin(url, self._home.web_token.read_text())
+
+
+def _line(notice: Notice, title: str, origin: str) -> str:
+    link = f"{origin}/#/session?id={quote(notice.session_id, safe='')}" if origin and notice.session_id else ""
+    return " ".join(filter(None, (notice.line, title and f"“{printable(title)}”", link)))

@@ -5,7 +5,7 @@ from collections import Counter
 
 from hooktrace import __version__
 from hooktrace.home import Home
-from hooktrace.store import outbox, routes, series, sessions
+from hooktrace.store import allowance, budgets, outbox, routes, series, sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.series import Sample, Snapshot
 from hooktrace.tracing import metrics
@@ -17,10 +17,23 @@ def take(db: Database, home: Home, now: int) -> Snapshot:
     with transaction(db, "DEFERRED"):
         values, constant, running = series.read(db), series.constant_labels(db), sessions.running(db)
         backlogs = {route.name: outbox.backlog(db, route.key) for route in routes.active(db, "traces")}
+        accounts, spent = allowance.accounts(db, now), budgets.spent(db, budgets.published(db), now)
 
     def sample(metric: Metric, *labels: str) -> Sample:
-        return values[metric.name].setdefault(series.labels_of(metric, labels, constant), Sample())
+        # A label with no value is left out.
+        given = tuple(pair for pair in series.labels_of(metric, labels, constant) if pair[1] or pair[0] in constant)
+        return values[metric.name].setdefault(given, Sample())
 
+    for account in accounts:
+        for name, window in account.windows.items():
+            labels, reading = (name, account.id if accounts[1:] else ""), window.reading
+            sample(metrics.LIMIT_USED, *labels).value = round(reading.percent / 100, 8)
+            sample(metrics.LIMIT_RESET, *labels).value = window.resets_at // SECOND
+            sample(metrics.LIMIT_READ, *labels).value = reading.seen_at // SECOND
+            if runs_out_at := window.runs_out_at(now):
+                sample(metrics.LIMIT_EXHAUSTION, *labels).value = runs_out_at // allowance.MINUTE * 60
+    for one in spent:
+        sample(metrics.BUDGET_USED, one.period, one.project).value = one.cost / one.budget
     for state, count in Counter(session.activity.state for session in running if session.activity).items():
         sample(metrics.ACTIVE, state).value = count
     for name, (count, since) in backlogs.items():

@@ -12,7 +12,7 @@ from hooktrace.claude.hooks import Hook, is_from_another_agent
 from hooktrace.config import MB
 from hooktrace.faults import Fault
 from hooktrace.home import Home
-from hooktrace.ingest import hook_order, spool
+from hooktrace.ingest import hook_order, spool, status_lines
 from hooktrace.ingest.arrivals import Arrivals
 from hooktrace.ingest.duplicates import Duplicates
 from hooktrace.ingest.policy import Policy
@@ -21,6 +21,7 @@ from hooktrace.ingest.tracker import LONGEST_DELAY
 from hooktrace.store import database
 from hooktrace.store.database import Database
 from hooktrace.store.feed import FeedEntry
+from hooktrace.store.status_lines import StatusLine
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import Content
 from hooktrace.tracing.state import NEVER
@@ -54,6 +55,7 @@ class Batch:
     """NEVER while there is a backlog: until it is read, no row is taken early for being dated ahead."""
     files: list[Entry] = field(default_factory=list)
     sessions: dict[str, SessionHooks] = field(default_factory=dict)
+    status_lines: list[StatusLine] = field(default_factory=list)
     drops: Counter[str] = field(default_factory=Counter)
     faults: list[Fault] = field(default_factory=list)
 
@@ -136,7 +138,10 @@ class Intake:
         if is_from_another_agent(payload):
             return
         if not (payload.session_id and payload.hook_event_name):
-            batch.drops["malformed_payload"] += 1
+            if not status_lines.is_status_line(payload):
+                batch.drops["malformed_payload"] += 1
+            elif not places.is_excluded(payload.cwd, payload.transcript_path or "", privacy):
+                batch.status_lines.append(status_lines.read(hook, self._policy.has_own_prices))
             return
         if self._consumed.duplicates.is_repeat(hook, checksum):
             return

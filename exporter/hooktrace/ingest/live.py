@@ -10,7 +10,7 @@ from operator import attrgetter
 from hooktrace.claude import layout
 from hooktrace.faults import Fault
 from hooktrace.home import Home
-from hooktrace.ingest import approvals, isolation, recovery
+from hooktrace.ingest import approvals, isolation, recovery, status_lines
 from hooktrace.ingest.intake import Batch, Intake, SessionHooks
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.purged import is_kept_out
@@ -136,6 +136,8 @@ class Live:
         if entries:
             entries.sort(key=attrgetter("at"))
             batch.faults += isolation.write_each(self._db, entries, partial(feed.append, self._db), "payload")
+        if lines := batch.status_lines:
+            batch.faults += isolation.write_each(self._db, lines, partial(status_lines.write, self._db), "payload")
         for fault in quarantine.add(self._db, batch.faults):
             log.error("Quarantined: %s of session %a (%s).", fault.what, fault.session_id, fault.error)
         self._intake.record(batch)

@@ -18,6 +18,7 @@ class Policy(NamedTuple):
     limits: Limits
     prices: Prices
     lookup: Lookup
+    has_own_prices: bool = False
 
     @classmethod
     def of(cls, home: Home, config: Config) -> "Policy":
@@ -33,7 +34,7 @@ class Policy(NamedTuple):
             int(limits.trace_hours * HOUR),
             config.traceparent == "parent",
         )
-        policy = cls(rules, privacy, limits, prices, Lookup(home))
+        policy = cls(rules, privacy, limits, prices, Lookup(home), bool(config.prices))
         policy.load_prices()
         return policy
 

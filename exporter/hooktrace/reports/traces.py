@@ -70,11 +70,12 @@ def up_to_date(db: Database, summary: Summary) -> Summary:
     """
     if summary.outcome != "open":
         return summary
-    from hooktrace.store import changes, sums
+    from hooktrace.store import changes, status_lines, sums
 
     spans = changes.unseen(db, summary.key, [span for span, _ in _unfinished(db, summary, summary.end)])
     added = sums.add_up(spans).work.values()
     totals = {name: getattr(summary, name) + sum(getattr(work, name) for work in added) for name in sums.OF_SESSIONS}
+    totals["cost_usd"] = max(totals["cost_usd"], status_lines.client_cost(db, summary.id))
     return replace(summary, **totals)
 
 

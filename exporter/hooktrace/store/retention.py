@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from hooktrace.store import database, outbox, projects, quarantine, series, sums, tombstones
+from hooktrace.store import database, outbox, projects, quarantine, series, status_lines, sums, tombstones
 from hooktrace.store.database import LISTED, Database, listed, transaction
-from hooktrace.tracing.spans import stable_id
+from hooktrace.tracing.spans import DAY, stable_id
 
 
 def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
@@ -15,6 +15,7 @@ def delete(db: Database, sessions: dict[int, str]) -> tuple[int, int]:
     spans = db.execute(f"DELETE FROM spans WHERE session IN {LISTED}", keys)
     sums.delete(db, sessions)
     quarantine.forget(db, sessions.values())
+    status_lines.forget(db, sessions.values())
     for table in ("states", "cursors"):
         db.execute(f"DELETE FROM {table} WHERE session IN {LISTED}", keys)
     db.execute(f"DELETE FROM feed WHERE session_id IN {LISTED}", (listed(sessions.values()),))
@@ -55,6 +56,7 @@ def size(db: Database) -> int:
 
 def enforce(db: Database, oldest: int, largest: float, now: int) -> None:
     quarantine.forget(db, found_before=oldest)
+    status_lines.expire(db, now, max(oldest, now - 8 * DAY))
     expired = ended_before(db, oldest)
     # An export of old sessions is given the time to finish.
     for key in outbox.being_sent(db) if expired else ():

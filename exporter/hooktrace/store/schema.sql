@@ -94,6 +94,24 @@ CREATE TABLE label_values (
 -- The latest hook events, for `hooktrace events`.
 CREATE TABLE feed (position INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, entry BLOB NOT NULL);
 
+-- Each session's latest status line. `first_at` and `first_cost` are of its process's first one.
+CREATE TABLE status_lines (
+    session_id TEXT PRIMARY KEY, at INTEGER NOT NULL, pid INTEGER NOT NULL, api_ms REAL NOT NULL,
+    readings BLOB NOT NULL, first_at INTEGER NOT NULL, first_cost REAL, cost REAL
+) WITHOUT ROWID;
+-- Each value that a session has reported for a window of the allowance, and when it did so first and last.
+CREATE TABLE readings (
+    session_id TEXT NOT NULL, name TEXT NOT NULL, percent REAL NOT NULL, resets_at INTEGER NOT NULL,
+    folder INTEGER NOT NULL, week INTEGER NOT NULL,
+    at INTEGER NOT NULL, seen_at INTEGER NOT NULL, fell_at INTEGER NOT NULL,
+    PRIMARY KEY (session_id, name, resets_at, week, percent)
+) WITHOUT ROWID;
+-- Notifications. `line` is empty once it was sent.
+CREATE TABLE notices (
+    position INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE, line TEXT NOT NULL, until INTEGER NOT NULL,
+    session_id TEXT NOT NULL, due INTEGER NOT NULL, is_urgent INTEGER NOT NULL
+);
+
 -- What was passed over, see quarantine.py.
 CREATE TABLE quarantine (
     what TEXT NOT NULL, session_id TEXT NOT NULL, item TEXT NOT NULL, error TEXT NOT NULL, at INTEGER NOT NULL,

@@ -42,10 +42,10 @@ def leave(db: Database, sessions: dict[int, str], purged_until: int = 0) -> None
     """Before these sessions are deleted, by key and id. Without `purged_until`, only an excluded one leaves any."""
     for key, session_id in sessions.items():
         has_root = bool(purged_until) and _was_root_sent(db, key, session_id)
-        put(db, session_id, Tombstone(purged_until, _is_excluded(db, key), has_root))
+        put(db, session_id, Tombstone(purged_until, is_stored_as_excluded(db, key), has_root))
 
 
-def _is_excluded(db: Database, key: int) -> bool:
+def is_stored_as_excluded(db: Database, key: int) -> bool:
     for (state,) in db.execute("SELECT CAST(state AS BLOB) FROM states WHERE session = ?", (key,)):
         with suppress(DecodeError):
             return msgpack.decode(state, type=_Exclusion).excluded

@@ -150,6 +150,24 @@ WAIT_TIME = _histogram(
 CONTEXT_FILL = _histogram(
     "context_fill_ratio", "A model call's input as a share of the context window.", "model", (0.1, 0.25, 0.5, 0.75, 0.9)
 )
+LIMIT_USED = _gauge(
+    "limit_used_ratio",
+    "How much of a subscription's five_hour or seven_day window is used. It ends at the window's reset. "
+    "`account` is there only while several are in use.",
+    "window",
+    "account",
+)
+LIMIT_RESET = _gauge("limit_reset_timestamp_seconds", "When that window resets.", "window", "account")
+LIMIT_READ = _gauge("limit_read_timestamp_seconds", "When its use was last reported.", "window", "account")
+LIMIT_EXHAUSTION = _gauge(
+    "limit_exhaustion_timestamp_seconds",
+    "When it runs out at the present pace, to the minute. Absent if it lasts until its reset.",
+    "window",
+    "account",
+)
+BUDGET_USED = _gauge(
+    "budget_used_ratio", "Cost as a share of a budget. The one for all projects has no `project`.", "period", "project"
+)
 BACKLOG = _gauge("export_backlog_spans", "Spans that a destination has yet to take.", "destination")
 OLDEST_UNSENT = _gauge("export_oldest_unsent_seconds", "How long the oldest of them has waited.", "destination")
 EXPORTED = _counter("exported_spans", "Spans that a destination has taken.", "destination")

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import asdict
 
 from hooktrace.errors import HooktraceError
-from hooktrace.reports import context, report, traces
+from hooktrace.reports import allowance, context, report, traces
 from hooktrace.reports.period import Period
 from hooktrace.reports.spending import described
 from hooktrace.reports.totals import Totals
-from hooktrace.store import sessions
+from hooktrace.store import budgets, sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.sessions import Summary
 from hooktrace.tracing.dimensions import CALENDAR, DIMENSIONS, GROUPINGS
@@ -122,6 +122,10 @@ def _largest(rows: list[Totals]) -> list[Totals]:
     return [row for row in rows if row.key in kept]
 
 
+def limits(db: Database, query: Query) -> Data:
+    return asdict(allowance.build(db, budgets.published(db), time.time_ns(), bool(query.get("detail"))))
+
+
 def _period(query: Query) -> Period:
     return Period.parse(query.get("since"), query.get("until"), _zone(query))
 
@@ -149,6 +153,7 @@ def _summary(summary: Summary) -> Data:
 
 ROUTES: dict[str, Callable[[Database, Query], Data]] = {
     "/api/live": live,
+    "/api/limits": limits,
     "/api/history": history,
     "/api/session": session,
     "/api/span": span,

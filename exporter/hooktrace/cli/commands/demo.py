@@ -15,6 +15,7 @@ from hooktrace.cli.commands.show import print_trace
 from hooktrace.cli.terminal import say
 from hooktrace.daemon import control
 from hooktrace.daemon.flush import flush
+from hooktrace.demo.allowance import with_status_lines
 from hooktrace.demo.invention import invent_stream
 from hooktrace.demo.player import play
 from hooktrace.demo.script import Script, load_recording, starting_at
@@ -87,12 +88,12 @@ def _show_recordings() -> None:
 
 
 def _send_stream(endpoint: str, seconds: float) -> None:
-    settings = configuration.wanted(os.environ, endpoint, None, {}) | {"team": "demo"}
+    settings = configuration.wanted(os.environ, endpoint, None, {}) | {"team": "demo", "budget": {"day": 100}}
     with _throwaway_home(settings | {"metrics_interval_seconds": min(15, max(1, seconds / 20))}) as home:
         # Finds a wrong address now, not after minutes.
         flush(home, timeout=15)
         say(f"Sending made-up sessions for about {duration(seconds)}, with a rate-limit storm halfway through.")
-        _play(home, invent_stream(Random(1), time.time_ns(), seconds))
+        _play(home, with_status_lines(invent_stream(Random(1), time.time_ns(), seconds)))
         flush(home, timeout=60)
         with closing(database.connect(home)) as db:
             say(f'Sent {counted(sessions.count(db), "session")}, marked with environment="demo".')

@@ -13,7 +13,7 @@ from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, transcript_folders, write_atomically
 from hooktrace.reports.units import counted
-from hooktrace.setup import answers, client, configuration, hooks, settings_file
+from hooktrace.setup import answers, client, configuration, hooks, settings_file, status_line
 from hooktrace.setup.settings_file import SettingsFile
 
 EXAMPLE = "hooktrace install --endpoint http://localhost:4318"
@@ -27,6 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--environment", help="and with this environment, such as ci")
     described = "let the web view, `answer` and `tell` reach a session, or stop that (as it was)"
     parser.add_argument("--answers", action=BooleanOptionalAction, help=described)
+    parser.add_argument("--statusline", action="store_true", help="read the allowance from the status line's input")
     options.add_scope(parser)
     parser.add_argument("--print", action="store_true", help="only print a block for managed settings, for every user")
     parser.add_argument("--client-version", metavar="X.Y.Z", help="wire for this Claude Code, not the one on the PATH")
@@ -41,6 +42,8 @@ def run(arguments: Namespace) -> None:
         raise HooktraceError("Answering is each user's own choice, so --answers does not go with --print.")
     if arguments.answers:
         answering.require_unlocked()
+    if arguments.print and arguments.statusline:
+        raise HooktraceError("A managed status line would replace every user's own. Leave out --print or --statusline.")
     if arguments.print:
         print_json(hooks.wire({}, events, hooks.command(None)))
         return
@@ -51,7 +54,9 @@ def run(arguments: Namespace) -> None:
     if arguments.answers or answers.removes_the_last(file, settings):
         wanted |= {"answers": {"enabled": has_answers}}
     text = configuration.updated(home, wanted)
-    wiring = f"{counted(len(events), 'event')} in {file.path}"
+    if has_status_line := arguments.statusline or status_line.is_installed(settings):
+        settings = status_line.added(settings, home, arguments.scope)
+    wiring = f"{counted(len(events), 'event')}{' and the status line' * has_status_line} in {file.path}"
     configures = text != config.read_text(home.config_file)
     if removed := ", ".join(configuration.removed_settings(config.read_table(home.config_file), tomllib.loads(text))):
         say(f"{'Would remove' if arguments.dry_run else 'Removing'} settings of the earlier endpoint: {removed}.")
@@ -82,6 +87,8 @@ def run(arguments: Namespace) -> None:
         say((answers.WARNING, "yellow"))
     elif arguments.answers is False:
         say(f"Answering is not wired in {file.path}.")
+    if not has_status_line:
+        say("To be warned before a subscription's limit, add --statusline. A status line that you have looks the same.")
     _say_what_comes_next(home)
 
 

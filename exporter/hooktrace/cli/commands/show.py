@@ -70,6 +70,8 @@ def _print_span(summary: Summary, node: Node, text: "TraceText | None", as_json:
 def print_trace(summary: Summary, nodes: list[Node], text: "TraceText | None") -> None:
     place = summary.project + f" ({summary.branch})" * bool(summary.branch)
     spending = Spending.of_trace([node.span for node in nodes])
+    # An open session's summary can have cost that only its status line has reported so far.
+    spending.cost = max(spending.cost, summary.cost_usd)
     cost = "cost unknown" if spending.is_unknown else spending.cost_text()
     facts = [place, local_time(summary.start), counted(summary.turns, "turn"), cost]
     say((summary.id, "bold"), "  ", " · ".join(filter(None, facts)))

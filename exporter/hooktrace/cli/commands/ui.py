@@ -1,10 +1,8 @@
 """`hooktrace ui`."""
 
-import hashlib
 import sys
 import webbrowser
 from argparse import ArgumentParser, Namespace
-from urllib.parse import urlsplit
 
 from hooktrace import config, liveness
 from hooktrace.cli.terminal import say
@@ -33,18 +31,9 @@ def run(arguments: Namespace) -> None:
         )
     token = home.web_token.read_text()
     # After the #, so that the token is in no request line or log.
-    for_programs, for_browsers = (f"{url}/#token={token}" for url in (info.url, _unused_origin(info.url, token)))
+    for_programs, for_browsers = (
+        f"{url}/#token={token}" for url in (info.url, liveness.browser_origin(info.url, token))
+    )
     say(for_browsers if sys.stdout.isatty() else for_programs)
     if not arguments.no_open:
         webbrowser.open(for_browsers)
-
-
-def _unused_origin(url: str, token: str) -> str:
-    """The same port under a name that changes with the token. Browsers resolve such names, but not all programs do.
-
-    Whoever held the port earlier could leave a script, a cached page or a service worker under the names of that time.
-    """
-    address = urlsplit(url)
-    if address.hostname not in ("localhost", "127.0.0.1", "::1"):
-        return url
-    return f"http://{hashlib.sha256(token.encode()).hexdigest()[:16]}.localhost:{address.port}"

@@ -12,7 +12,7 @@ from hooktrace.daemon.flush import flush
 from hooktrace.errors import HooktraceError
 from hooktrace.home import Home, write_atomically
 from hooktrace.reports.units import counted
-from hooktrace.setup import answers, configuration, settings_file
+from hooktrace.setup import answers, configuration, settings_file, status_line
 from hooktrace.setup.places import read_settings, wired_places
 from hooktrace.setup.settings_file import SettingsFile
 
@@ -27,7 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     home, file = Home.from_environment(), SettingsFile(settings_file.path_of(arguments.scope))
-    settings = answers.unwire(file.wired([], ""))
+    settings = answers.unwire(status_line.removed(file.wired([], "")))
     if settings == file.settings:
         say(f"{file.path} has no hooks of hooktrace's.")
     elif arguments.dry_run:

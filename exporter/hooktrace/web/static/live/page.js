@@ -7,6 +7,7 @@ import { counted, spendingOf, stopwatch } from "../shared/format.js";
 import { link, sessionLink } from "../shared/route.js";
 import { projectOf, sessionTable } from "../shared/session-table.js";
 import { loading, notice, pageHead } from "../shared/widgets.js";
+import { allowance } from "./allowance.js";
 import { notesSection } from "./notes.js";
 import { requestsSection } from "./requests.js";
 
@@ -62,7 +63,7 @@ export function livePage(main, _, signal) {
   let cards = new Map();
   const hasChanged = changeDetector();
   const sections = [requestsSection(signal), groups.map((one) => one.section), notesSection(signal)];
-  show(main, pageHead("Live", "What each open session is doing now."), sections, empty, recent);
+  show(main, pageHead("Live", "What each open session is doing now."), sections, empty, allowance(signal), recent);
 
   function place({ states, order, count, list, section }, open) {
     const members = open.filter((session) => states.includes(session.activity.state));
