@@ -134,6 +134,47 @@ groups:
           summary: 'One machine used {{ $value | printf "%.2f" }} US dollars in an hour, at list prices'
           runbook: docs/alerts.md#claudecodehighspend
 
+  # A sleeping laptop's last sample lingers, so each rule on a window also checks that it has not reset.
+  - name: allowance
+    rules:
+      - alert: ClaudeCodeAllowanceLow
+        expr: |
+          (hooktrace_limit_used_ratio >= 0.8) < 0.95 and hooktrace_limit_reset_timestamp_seconds > time()
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the {{ $labels.window }} allowance is used"
+          runbook: docs/alerts.md#claudecodeallowancelow
+
+      - alert: ClaudeCodeAllowanceNearlyGone
+        expr: |
+          hooktrace_limit_used_ratio >= 0.95 and hooktrace_limit_reset_timestamp_seconds > time()
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the {{ $labels.window }} allowance is used"
+          runbook: docs/alerts.md#claudecodeallowancenearlygone
+
+      - alert: ClaudeCodeAllowanceRunsOutEarly
+        expr: |
+          (hooktrace_limit_reset_timestamp_seconds > time()) - hooktrace_limit_exhaustion_timestamp_seconds > 0
+          and (hooktrace_limit_used_ratio >= 0.2) < 0.95
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: "At this pace the {{ $labels.window }} allowance runs out {{ $value | humanizeDuration }} before it resets"
+          runbook: docs/alerts.md#claudecodeallowancerunsoutearly
+
+      - alert: ClaudeCodeBudgetReached
+        expr: |
+          hooktrace_budget_used_ratio >= 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the budget for this {{ $labels.period }} is spent"
+          runbook: docs/alerts.md#claudecodebudgetreached
+
   - name: hooktrace
     rules:
       # Held for longer than the five minutes that a sleeping laptop's last sample lingers.

@@ -2,8 +2,20 @@
 
 from generators.dashboards.board import Board
 from generators.dashboards.panels import bars, figure, lines, ranking, traces
-from generators.dashboards.promql import STEP, growth, quantile, ratio
-from hooktrace.tracing.metrics import COMPACTIONS, RESUMES, RETRIES, SESSIONS, STOP_FAILURES, TIME, TURN_TIME, TURNS
+from generators.dashboards.promql import STEP, growth, now, quantile, ratio
+from hooktrace.tracing.metrics import (
+    BUDGET_USED,
+    COMPACTIONS,
+    LIMIT_RESET,
+    LIMIT_USED,
+    RESUMES,
+    RETRIES,
+    SESSIONS,
+    STOP_FAILURES,
+    TIME,
+    TURN_TIME,
+    TURNS,
+)
 
 OUR_LIMIT = 'reason="rate_limit"'
 THEIR_OUTAGE = 'reason=~"overloaded|server_error"'
@@ -56,6 +68,28 @@ BOARD = Board(
                 "short",
                 f"{growth(SESSIONS, ORPHANED)} + {growth(RESUMES, ORPHANED)}",
                 red_from=1,
+            ),
+        ],
+        [
+            lines(
+                "Allowance used",
+                "Of each subscription window, on the machine that has used most. Needs install --statusline.",
+                "percentunit",
+                {"{{window}}": now(LIMIT_USED, by="window", operator="max")},
+            ),
+            ranking(
+                "Allowance resets in",
+                "The time until each window resets. With several machines, the first reset.",
+                "s",
+                "window",
+                f"{now(LIMIT_RESET, by='window', operator='min')} - time()",
+            ),
+            ranking(
+                "Budgets spent",
+                "Cost as a share of the budget, for the budget of each period that is furthest along.",
+                "percentunit",
+                "period",
+                now(BUDGET_USED, by="period", operator="max"),
             ),
         ],
         [

@@ -400,3 +400,66 @@ tests:
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[20m])
         eval_time: 20m
+
+  - name: an allowance fills, and its alert ends at the reset although the machine has gone to sleep
+    interval: 1m
+    input_series:
+      - series: 'hooktrace_limit_used_ratio{window="five_hour"}'
+        values: 0.79 0.8 0.94 0.95
+      - series: 'hooktrace_limit_reset_timestamp_seconds{window="five_hour"}'
+        values: 300x3
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 0m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 1m
+        exp_samples:
+          - labels: 'ALERTS{alertname="ClaudeCodeAllowanceLow", alertstate="firing", severity="info", window="five_hour"}'
+            value: 1
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 3m
+        exp_samples:
+          - labels: 'ALERTS{alertname="ClaudeCodeAllowanceNearlyGone", alertstate="firing", severity="warning", window="five_hour"}'
+            value: 1
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 6m
+
+  - name: a pace that holds, beside a short burst on another machine
+    interval: 1m
+    input_series:
+      - series: 'hooktrace_limit_used_ratio{window="five_hour"}'
+        values: 0.5x20
+      - series: 'hooktrace_limit_reset_timestamp_seconds{window="five_hour"}'
+        values: 9000x20
+      - series: 'hooktrace_limit_exhaustion_timestamp_seconds{window="five_hour"}'
+        values: 4000x20
+      - series: 'hooktrace_limit_used_ratio{instance="burst", window="five_hour"}'
+        values: 0.5x20
+      - series: 'hooktrace_limit_reset_timestamp_seconds{instance="burst", window="five_hour"}'
+        values: 9000x20
+      - series: 'hooktrace_limit_exhaustion_timestamp_seconds{instance="burst", window="five_hour"}'
+        values: 4000x3 stale
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 9m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 11m
+        exp_samples:
+          - labels: 'ALERTS{alertname="ClaudeCodeAllowanceRunsOutEarly", alertstate="firing", severity="info", window="five_hour"}'
+            value: 1
+
+  - name: a budget is reached, and the next day begins
+    interval: 1m
+    input_series:
+      - series: 'hooktrace_budget_used_ratio{period="day", project="shop"}'
+        values: 0.99 1 0
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 0m
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 1m
+        exp_samples:
+          - labels: 'ALERTS{alertname="ClaudeCodeBudgetReached", alertstate="firing", severity="warning", period="day", project="shop"}'
+            value: 1
+      - expr: ALERTS{alertstate="firing"}
+        eval_time: 2m
