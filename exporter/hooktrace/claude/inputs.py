@@ -19,6 +19,9 @@ OPENS_PULL_REQUEST = re.compile(r"\b[pm]r\s+create\b")
 SEARCHES = ("grep", "rg", "find", "diff", "test", "git grep", "git diff")
 MAY_SEARCH = re.compile(r"grep|rg |find |diff |test |\[ ")
 _PLAIN = {family: Command(family) for family in FAMILIES}
+MOST_REMEMBERED = 4096
+_recent: dict[int, Command] = {}
+"""By the hash of the command's text, because two hooks and a row report each call."""
 
 
 class ShellInput(Struct, gc=False):
@@ -45,7 +48,10 @@ def read_command(tool_input: Raw, lacks_record: bool) -> tuple[Command, int]:
     if not parsed:
         return _PLAIN[OTHER], 0
     text = parsed.command
-    command = _PLAIN[shell.family(text)]
+    if not (command := _recent.get(hash(text))):
+        if len(_recent) >= MOST_REMEMBERED:
+            _recent.clear()
+        command = _recent[hash(text)] = _PLAIN[shell.family(text)]
     if (lacks_record and MAY_SEARCH.search(text)) or ("commit" in text and "git" in text) or " create" in text:
         command = _in_detail(command.family, text, lacks_record)
     return command, crc32(text.encode())
