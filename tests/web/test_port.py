@@ -7,6 +7,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -62,13 +63,19 @@ def opens(view, token):
     }
 
 
-def address_in_the_browser(machine):
+def given_to_the_browser(machine):
     """What `hooktrace ui` opens."""
     program, opened = machine.folder / "browser", machine.folder / "opened"
     program.write_text(f'#!/bin/sh\nprintf %s "$1" >{opened}\n')
     program.chmod(0o700)
     machine.run("ui", env={"BROWSER": str(program)})
+    assert machine.home.web_token.read_text() not in opened.read_text(), "other users can list a command line"
     return opened.read_text()
+
+
+def address_in_the_browser(machine):
+    redirect = Path(given_to_the_browser(machine).removeprefix("file://")).read_text()
+    return redirect.partition("url=")[2].removesuffix('">')
 
 
 def expect_to_follow(page, view):
@@ -166,7 +173,7 @@ def test_a_new_listen_setting_ends_the_token(machine):
 def test_a_tab_goes_on_after_an_upgrade_that_removes_the_old_files_first(machine, page, tmp_path):
     package = install_copy(machine, tmp_path / "venv")
     view = View(machine)
-    page.goto(address_in_the_browser(machine))
+    page.goto(given_to_the_browser(machine))
     expect(page.locator("#connection")).to_have_text("Connected")
     package.rename(tmp_path / "removed")
     eventually(lambda: "upgraded or removed" in machine.home.log.read_text())

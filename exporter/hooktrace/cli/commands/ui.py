@@ -1,5 +1,6 @@
 """`hooktrace ui`."""
 
+import html
 import sys
 import webbrowser
 from argparse import ArgumentParser, Namespace
@@ -8,7 +9,7 @@ from hooktrace import config, liveness
 from hooktrace.cli.terminal import say
 from hooktrace.daemon import control
 from hooktrace.errors import HooktraceError
-from hooktrace.home import Home
+from hooktrace.home import Home, write_atomically
 
 EXAMPLE = "hooktrace ui --no-open"
 TIMEOUT_SECONDS = 120
@@ -36,4 +37,7 @@ def run(arguments: Namespace) -> None:
     )
     say(for_browsers if sys.stdout.isatty() else for_programs)
     if not arguments.no_open:
-        webbrowser.open(for_browsers)
+        # Other users can list a browser's command line, so it gets a private file that leads to the address.
+        redirect = home.state / "open.html"
+        write_atomically(redirect, f'<meta http-equiv="refresh" content="0; url={html.escape(for_browsers)}">'.encode())
+        webbrowser.open(redirect.as_uri())
