@@ -142,6 +142,23 @@ def test_lifted_limit_is_told_after_the_client_has_left_and_keeps_the_daemon_unt
     assert not one.notifier.is_busy(one.now)
 
 
+def test_daemon_with_nothing_else_to_do_stays_for_the_reset_and_then_leaves(machine, backend):
+    machine.configure(notify={"urls": [backend.url.replace("http", "json")]}, limits={"idle_minutes": 0.01})
+    machine.spool(hit_limit(Author(time.time_ns() - HOUR).start().prompt(), time.time_ns() + 7 * SECOND).end())
+    machine.run("flush")
+    eventually(lambda: not liveness.is_running(machine.home))
+    (request,) = backend.seen
+    assert "can go on: the five-hour limit has reset." in json.loads(request.body)["message"]
+
+
+def test_threshold_is_not_told_again_when_the_week_rolls_over(pipeline, messages):
+    session = Author().start()
+    five_hours = (85, session.now + 600 * SECOND)
+    one = pipeline(notify=ON).write(status_line(session, five_hours, (9, session.now + 10 * SECOND)).take())
+    assert len(messages(one, 20)) == 1
+    assert messages(one.write(status_line(session.wait(20), five_hours, (0, session.now + 7 * DAY))), 5) == []
+
+
 def test_lifted_limit_is_not_told_to_a_session_that_went_on(pipeline, messages):
     session = Author().start().prompt()
     one = pipeline(notify=ON).write(hit_limit(session, session.now + HOUR).wait(5).turn().end())

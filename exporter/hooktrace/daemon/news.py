@@ -69,7 +69,8 @@ def of_turn(settings: Notify, session_id: str, span: Span, now: int) -> Iterator
             limit, resets_at = limit_title(str(attributes.get(attr.LIMIT_NAME, ""))), seconds * SECOND
             line = f"hit the {limit}, which resets at {_clock(resets_at, now)}"
             lifted = f"{name} can go on: the {limit} has reset."
-            yield Notice(f"lift/{session_id}/{seconds}", lifted, resets_at + LIFT_IS_NEWS_FOR, session_id, resets_at)
+            until = resets_at + LIFT_IS_NEWS_FOR
+            yield Notice(f"lift/{session_id}/{seconds}", lifted, until, session_id, due=resets_at, is_urgent=True)
     elif span.outcome == "error" and reason != "rate_limit" and settings.failures:
         line = f"failed a turn: {reason.replace('_', ' ')}"
     elif is_long and span.outcome != "interrupted":
@@ -88,8 +89,11 @@ def of_allowance(db: Database, now: int) -> Iterator[Notice]:
 
 
 def _of_window(window: Window, subject: str, now: int) -> Iterator[Notice]:
+    # Two accounts can share a folder and a reset time.
+    first_read_at = min(point.at for point in window.points)
+
     def notice(kind: object, line: str) -> Notice:
-        key = f"{window.name}/{window.folder}/{window.week % (7 * DAY)}/{window.resets_at}/{window.fell_at}/{kind}"
+        key = f"{window.name}/{window.folder}/{window.resets_at}/{first_read_at}/{window.fell_at}/{kind}"
         return Notice(key, line, window.resets_at, is_urgent=True)
 
     # A failed turn has a notice of its own.
