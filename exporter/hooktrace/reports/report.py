@@ -57,12 +57,13 @@ def build(db: Database, by: str, period: Period, project: str = "", compare: boo
 
 
 def _figures(db: Database, by: str, scope: Scope, with_medians: bool) -> Figures:
-    period = scope.period
+    period, rows = scope.period, usage.grouped(db, by, scope)
     return Figures(
         by,
         iso_time(period.since) if period.since else None,
         iso_time(period.until) if period.until != FOREVER else None,
-        usage.grouped(db, by, scope),
-        *usage.overall(db, scope),
+        rows,
+        usage.total(db, by, scope, rows),
+        usage.time_by_phase(db, scope),
         comparison.per_turn(db, by, scope) if with_medians else None,
     )

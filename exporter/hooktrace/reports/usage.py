@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
+from msgspec.structs import astuple
+
 from hooktrace.reports import pull_requests
 from hooktrace.reports.period import start_of
 from hooktrace.reports.scope import Scope
@@ -14,6 +16,8 @@ from hooktrace.tracing.metrics import PHASES
 from hooktrace.tracing.spans import SECOND
 
 _OF_TURNS = columns(of_turns=True)
+# The rows of these groupings add up to the total.
+_OF_ALL_WORK = (*CALENDAR, "project", "session")
 # Most skills run inside a turn, so the time of turns would leave them at 0.
 _TIMED_BY_CALLS = ("skill",)
 
@@ -54,15 +58,22 @@ def _stretch(by: str, day: date) -> tuple[str, date]:
 def _by_calendar(db: Database, by: str, scope: Scope) -> Iterator[Totals]:
     """One range of the table for each row that has work, which needs no sorting."""
     first, zone, source = scope.first, scope.period.zone, f"FROM work WHERE {scope.condition}"
-    while found := db.execute(f"SELECT slot {source} ORDER BY slot LIMIT 1", scope.parameters(first=first)).fetchone():
+    next_slot, sums = f"SELECT slot {source} ORDER BY slot LIMIT 1", f"SELECT {_OF_TURNS} {source}"
+    while found := db.execute(next_slot, scope.parameters(first=first)).fetchone():
         key, following = _stretch(by, datetime.fromtimestamp(found[0] * SLOT // SECOND, zone).date())
         first = max(found[0] + 1, start_of(following, zone) // SLOT)
         bounds = scope.parameters(first=found[0], last=min(scope.last, first - 1))
-        yield Totals(key, *db.execute(f"SELECT {_OF_TURNS} {source}", bounds).fetchone())
+        yield Totals(key, *db.execute(sums, bounds).fetchone())
 
 
-def overall(db: Database, scope: Scope) -> tuple[Totals, dict[str, float]]:
-    """The period's total, and its turn time by phase."""
+def total(db: Database, by: str, scope: Scope, rows: list[Totals]) -> Totals:
+    if rows and by in _OF_ALL_WORK:
+        return Totals("total", *map(sum, zip(*(astuple(row)[1:] for row in rows), strict=True)))
+    query = f"SELECT {_OF_TURNS} FROM work WHERE {scope.condition}"
+    return Totals("total", *db.execute(query, scope.parameters()).fetchone())
+
+
+def time_by_phase(db: Database, scope: Scope) -> dict[str, float]:
     phases = ", ".join(f"total({phase}_seconds)" for phase in PHASES)
-    row = db.execute(f"SELECT {phases}, {_OF_TURNS} FROM work WHERE {scope.condition}", scope.parameters()).fetchone()
-    return Totals("total", *row[len(PHASES) :]), dict(zip(PHASES, row, strict=False))
+    row = db.execute(f"SELECT {phases} FROM work WHERE {scope.condition} AND turns", scope.parameters()).fetchone()
+    return dict(zip(PHASES, row, strict=True))

@@ -91,17 +91,16 @@ def _share(waste: Waste, total: Totals) -> float:
 
 def _name_sessions(db: Database, scope: Scope, waste: Waste) -> None:
     # SQLite takes `span` from the row that has the maximum.
-    query = f"""SELECT id, project, count, span, sessions FROM (
-        SELECT session, sum(count) AS count, span, max(largest), sum(seconds + tokens) AS size,
-            count(*) OVER () AS sessions
-        FROM incidents WHERE kind = :kind AND name = :name AND {scope.condition}
+    source = f"FROM incidents WHERE kind = :kind AND name = :name AND {scope.condition}"
+    query = f"""SELECT id, project, sum(count), span, max(largest), size FROM (
+        SELECT session AS chosen, sum(seconds + tokens) AS size {source}
         GROUP BY session ORDER BY size DESC LIMIT {SESSIONS_NAMED}
-    ) JOIN sessions ON key = session ORDER BY size DESC"""
-    for session_id, project, count, span, sessions in db.execute(
-        query, scope.parameters(kind=waste.kind, name=waste.name)
-    ):
+    ) CROSS JOIN sessions ON key = chosen CROSS JOIN (SELECT * {source}) ON session = chosen
+    GROUP BY chosen ORDER BY size DESC"""
+    parameters = scope.parameters(kind=waste.kind, name=waste.name)
+    for session_id, project, count, span, *_ in db.execute(query, parameters):
         waste.sessions.append(Example(session_id, project, count, f"{span:016x}"))
-        waste.session_count = sessions
+    (waste.session_count,) = db.execute(f"SELECT count(DISTINCT session) {source}", parameters).fetchone()
 
 
 def _approvals(waste: Waste, _: Context) -> bool:
