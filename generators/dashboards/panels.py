@@ -31,6 +31,7 @@ COLOURS = {
     "blocked": "dark-red",
     "retry": "red",
     "compaction": "purple",
+    "hook": "orange",
     "idle": "gray",
     "other": "gray",
 }

@@ -33,7 +33,7 @@ BOARD = Board(
     "Where does the time go, and which tool or MCP server fails or is slow?",
     [
         [
-            figure("Time in turns", "The length of all finished turns, added up.", "s", growth(TIME)),
+            figure("Time in turns", "Finished turns and background subagents, added up.", "s", growth(TIME)),
             _share_of_time("In the model", "The share of turn time spent in model calls.", "model"),
             _share_of_time("In tools", "The share of turn time spent running tools.", "tool"),
             _share_of_time(
@@ -45,7 +45,7 @@ BOARD = Board(
         [
             bars(
                 "Where the time goes",
-                "Turn time by phase, counted when the turn ends. The phases do not overlap.",
+                "By phase, counted when a turn or background subagent ends. The phases do not overlap.",
                 "s",
                 {"{{phase}}": growth(TIME, by="phase", window=STEP)},
             ),

@@ -92,3 +92,12 @@ def test_file_with_usage_that_cannot_be_imported_is_named(machine):
     skipped = {one["path"].rpartition("/")[2] for one in machine.json("backfill")["skipped"]}
     assert skipped == {"wide.jsonl", "timeless.jsonl", "old.jsonl.bak", "old.jsonl.gz"}
     assert "wide.jsonl: it is not UTF-8" in machine.run("backfill").stdout
+
+
+def test_wait_for_approval_that_nothing_recorded_is_not_tool_time(imported, machine):
+    _, trace = imported("unknown-approval-wait")
+    assert trace.of("tool")[0]["attributes"]["hooktrace.tool.may_include_wait"]
+    time = machine.json("report")["time"]
+    assert (time["unknown"], time["tool"], time["user"]) == (3600, 0, 0)
+    assert "tools or waiting" in machine.run("report").stdout
+    assert "may include a wait for approval" in machine.run("show").stdout

@@ -35,7 +35,9 @@ def turns(how_many, pause=0, tools=True):
         session.wait(pause).prompt().wait(pause / 2)
         if tools and number % 3:
             call = f"toolu_{number:020}"
-            session.response(use(call)).pre(call).wait(pause).post(call).result(call).wait(pause / 2)
+            session.response(use(call)).pre(call).wait(pause).post(call, duration_ms=1000 * pause).result(call).wait(
+                pause / 2
+            )
         session.stop()
     return list(session.wait(pause).end())
 

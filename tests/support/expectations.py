@@ -206,6 +206,61 @@ def two_clients(trace):
     assert first["end_unix_nano"] > second["end_unix_nano"]
 
 
+def phase(span, name):
+    return span["attributes"].get(f"hooktrace.time.{name}_seconds", 0)
+
+
+def background_command(trace):
+    (call,), (first, second) = trace.of("tool"), trace.of("turn")
+    assert (call["outcome"], call["attributes"]["process.exit.code"], trace.parent(call)) == ("error", 2, first)
+    assert 3 <= seconds(call) < 5
+    assert call["end_unix_nano"] > first["end_unix_nano"]
+    assert second["attributes"]["hooktrace.turn.source"] == "task_notification"
+
+
+def background_command_in_a_turn(trace):
+    behind, in_front = trace.of("tool")
+    assert (trace.outcomes("turn"), trace.outcomes("tool")) == (["ok"], ["ok", "ok"])
+    assert seconds(behind) >= 1
+    assert behind["end_unix_nano"] < in_front["end_unix_nano"]
+
+
+def stopped_background_command(trace):
+    assert (trace.outcomes("turn"), trace.tools) == (["ok", "ok"], [("Bash", "interrupted"), ("TaskStop", "ok")])
+    command, stop = trace.of("tool")
+    assert stop["start_unix_nano"] < command["end_unix_nano"] <= stop["end_unix_nano"]
+
+
+def typed_command(trace):
+    (call,) = trace.of("tool")
+    assert call["attributes"]["hooktrace.tool.run_by_user"]
+    assert 2 <= seconds(call) < 4
+    assert trace.outcomes("turn") == ["ok"] * len(trace.responses)
+
+
+def slow_hooks(trace):
+    (turn,), (call,) = trace.of("turn"), trace.of("tool")
+    assert phase(turn, "hook") >= 4.9
+    assert max(phase(turn, "tool"), seconds(call)) < 1
+    assert call["attributes"]["hooktrace.tool.hook_ms"] >= 2000
+
+
+def background_subagent_waits(trace):
+    (agent,), (wait,) = trace.of("agent"), trace.of("wait")
+    assert phase(agent, "user") == pytest.approx(seconds(wait), abs=0.001)
+    assert seconds(wait) > 2 > sum(phase(turn, "user") for turn in trace.of("turn"))
+
+
+def killed_in_a_long_call(trace):
+    assert (trace.outcomes("turn"), trace.tools) == (["orphaned", "ok"], [("Bash", "orphaned")])
+    assert 2 < seconds(trace.of("tool")[0]) < 7
+
+
+def subagent_context_window(trace):
+    windows = {(trace.parent(one)["kind"], one["attributes"]["hooktrace.context.window"]) for one in trace.responses}
+    assert windows == {("turn", 1_000_000), ("agent", 200_000)}
+
+
 def check(scenario, spans):
     traces = whole_traces(spans)
     globals()[scenario](*traces)

@@ -97,7 +97,7 @@ class Pipeline:
         """As a daemon does that starts after it all happened."""
         return self.write(script).settle()
 
-    def follow(self, script, restarts=True):
+    def follow(self, script, restarts=True, settles=True):
         """As it happens: rows trail their time, and the daemon restarts after every step."""
         before = None
         for step in sorted(script, key=_written_at):
@@ -112,7 +112,7 @@ class Pipeline:
                     self.restart()
             now = max(self.now, really_at(step) + wrong_by)
             self.write([step]).now = now
-        return self.settle()
+        return self.settle() if settles else self
 
     def configure(self, **settings):
         """As a daemon does that starts with these settings."""

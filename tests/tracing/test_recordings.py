@@ -21,8 +21,9 @@ def replay(one, folder, how="catch_up", only=list):
     """The recording's client is gone when it ends."""
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as client:
         one.header = spool_header(client.pid)
-        getattr(one, how)(only(load_recording(folder)))
-    return one.settle()
+        script = only(load_recording(folder))
+        one.follow(script, settles=False) if how == "follow" else one.write(script)
+    return one.settle().settle()
 
 
 def rows_of(path):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from hooktrace.tracing.spans import SECOND
-from tests.support.author import Author, rows_only, use
+from tests.support.author import Author, hooks_only, rows_only, use
 from tests.support.clocks import without_prompt_ids
 from tests.support.expectations import seconds, whole_traces
 from tests.support.pipeline import spool_header
@@ -44,7 +44,9 @@ def totals(trace):
 @each_client
 def test_command_goes_on_while_another_client_takes_a_turn(pipeline, as_written):
     first, second = two()
-    first.start().prompt().response(use("slow")).pre("slow").wait(9).post("slow").result("slow").stop().end()
+    first.start().prompt().response(use("slow")).pre("slow").wait(9).post("slow", duration_ms=9000).result(
+        "slow"
+    ).stop().end()
     second.start("resume").result("slow", is_error=True, toolCallEnded="end_unknown").turn().end()
     trace = trace_of(pipeline(), as_written, first, second)
     assert (totals(trace), trace.outcomes("tool")) == ([("ok", 2, 1)] * 2, ["ok"] * 2)
@@ -66,8 +68,12 @@ def test_slow_answer_belongs_to_the_client_that_asked(pipeline, as_written):
 @each_client
 def test_first_client_may_finish_first(pipeline, as_written):
     first, second = two()
-    first.start().prompt().response(use("a")).pre("a").wait(5).post("a").result("a").stop().wait(1).turn().end()
-    second.start("resume").prompt().response(use("b")).pre("b").wait(9).post("b").result("b").stop().end()
+    first.start().prompt().response(use("a")).pre("a").wait(5).post("a", duration_ms=5000).result("a").stop().wait(
+        1
+    ).turn().end()
+    second.start("resume").prompt().response(use("b")).pre("b").wait(9).post("b", duration_ms=9000).result(
+        "b"
+    ).stop().end()
     assert totals(trace_of(pipeline(), as_written, first, second)) == [("ok", 2, 1)] * 3
 
 
@@ -96,3 +102,17 @@ def test_exit_of_the_second_client_leaves_the_firsts_imported_turn_open(pipeline
     one = pipeline().write(rows_only(session))
     one.backfill()
     assert [turn["attributes"]["hooktrace.total.model_calls"] for turn in one.spans("turn")] == [2, 2]
+
+
+def test_client_that_has_exited_since_is_not_dead_while_its_hooks_wait_in_the_spool(pipeline):
+    first, second = two()
+    first.start().prompt().response(use("a")).pre("a").wait(9).post("a", duration_ms=9000).result("a").stop().end()
+    one = pipeline()
+    for script in (first, second.start("resume").turn().end()):
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as client:
+            one.header = spool_header(client.pid)
+        one.write(hooks_only(script))
+    one.write(sorted(rows_only(first + second), key=lambda step: step.at))
+    # The daemon looks just after the first client's last hooks, which are too young to take.
+    one.now = first.now
+    assert totals(*whole_traces(one.pass_time(0).settle().spans())) == [("ok", 2, 1)] * 2

@@ -4,7 +4,7 @@ from zlib import crc32
 
 from msgspec import Raw
 
-from hooktrace.claude import inputs, names
+from hooktrace.claude import inputs, names, tasks
 from hooktrace.claude.decoding import decode
 from hooktrace.claude.payloads import TOOL_INPUT, ToolInput, ToolResult
 from hooktrace.privacy.rules import Privacy
@@ -13,7 +13,7 @@ from hooktrace.tracing.agents import AGENT_TOOLS
 from hooktrace.tracing.call_facts import EDIT_TOOLS
 
 RESOURCE_TOOLS = ("ListMcpResourcesTool", "ReadMcpResourceTool", "ReadMcpResourceDirTool")
-WITH_TELLING_INPUT = frozenset({"Skill", "TeamCreate", *AGENT_TOOLS, *RESOURCE_TOOLS})
+WITH_TELLING_INPUT = frozenset({"Skill", "TeamCreate", *AGENT_TOOLS, *RESOURCE_TOOLS, *tasks.STOP_TOOLS})
 
 
 def _parse(tool_input: Raw) -> ToolInput:
@@ -41,6 +41,8 @@ def read_input(call: seen.ToolStarted, tool_input: Raw, privacy: Privacy, lacks_
 def _read_names(call: seen.ToolStarted, tool_input: Raw, privacy: Privacy) -> None:
     parsed = _parse(tool_input)
     call.in_team = bool(parsed.team_name)
+    if call.name in tasks.STOP_TOOLS:
+        call.stops_task = tasks.as_id(parsed.task_id or parsed.shell_id)
     if call.name == "Skill":
         call.skill = command_name(parsed.skill.strip().removeprefix("/"), privacy)
     if is_hidden(call.name, tool_input, privacy):

@@ -6,7 +6,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from hooktrace.claude import calls, inputs, known, places, prompts, results
+from hooktrace.claude import calls, inputs, known, places, prompts, results, tasks
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.names import requested_model
 from hooktrace.claude.payloads import TOOL_RESULT, Payload
@@ -83,6 +83,8 @@ def begin_turn(hook: Hook, privacy: Privacy) -> Observations:
     source = prompts.source_of(bytes(memoryview(payload.prompt)[1:32]).decode(errors="replace")) or keyword(
         payload.source
     )
+    if source == "task_notification":
+        yield from tasks.ends(results.text_of(payload.prompt), hook.at, True)
     content = privacy.capture("prompts", payload.prompt)
     yield seen.Prompted(*hook.when, payload.prompt_id, source, content, keyword(payload.permission_mode))
 

@@ -96,6 +96,8 @@ class Payload(Struct):
 
 class ToolInput(Struct, gc=False):
     skill: Name = ""
+    task_id: Name = ""
+    shell_id: Name = ""
     team_name: Name = ""
     server: Name = ""
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Raw, json
 
+from hooktrace.claude import tasks
 from hooktrace.claude.decoding import decode
 from hooktrace.claude.payloads import RESULT_CONTENT, GitOperation, ToolResult
 from hooktrace.tracing import attributes as attr
@@ -13,7 +14,6 @@ from hooktrace.tracing.spans import Attributes
 # Beyond this, a result is measured as it is written in JSON, since decoding it would double the memory in use.
 LARGEST_DECODED = 1024 * 1024
 EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,10})\b")
-IN_BACKGROUND = re.compile(r"Command [^\n]{0,100}background")
 SHA = re.compile(r"[0-9a-f]{7,64}")
 _TEXT = json.Decoder(str)
 
@@ -44,8 +44,10 @@ def exit_code_of_failure(output: str) -> int | None:
 def read_success(ended: ToolEnded, result: ToolResult | None) -> None:
     """`result` is the tool's own record of the call. A subagent's transcript leaves it out."""
     if result is None:
-        ended.exit_code = None if IN_BACKGROUND.match(ended.output) else 0
+        ended.task = tasks.id_in_result(ended.output)
+        ended.exit_code = None if ended.task else 0
         return
+    ended.task = result.background_task_id
     if not (result.background_task_id or result.interrupted):
         # The client takes exit code 1 of grep, diff and the like for success, and then says what it meant.
         ended.exit_code = 1 if len(result.return_code_interpretation) else 0

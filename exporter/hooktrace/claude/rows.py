@@ -100,6 +100,10 @@ class PermissionDecision(Struct, rename="camel", gc=False):
     reason_type: Name = ""
 
 
+class HookRun(Struct, rename="camel", gc=False):
+    duration_ms: Milliseconds = 0
+
+
 class Row(Struct, rename="camel", gc=False):
     type: Name = ""
     message: Message | None = None
@@ -122,6 +126,7 @@ class Row(Struct, rename="camel", gc=False):
     effort: Name = ""
     attribution_skill: Name = ""
     attribution_mcp_server: Name = ""
+    turn_origin: Raw = NOTHING
     is_meta: bool = False
     is_compact_summary: bool = False
     tool_use_result: ToolResult | str | list[Raw] | None = None
@@ -136,9 +141,12 @@ class Row(Struct, rename="camel", gc=False):
     quota_limits: QuotaLimits | None = None
     retry_attempt: Quantity = 0
     retry_in_ms: Milliseconds = 0
+    hook_infos: list[HookRun] | None = None
     hook_errors: list[Raw] | None = None
     compact_metadata: CompactMetadata | None = None
 
+    operation: Name = ""
+    content: Raw = NOTHING
     id: Name = ""
     params: RequestParams | None = None
     base: Name = ""

@@ -6,7 +6,7 @@ from itertools import product
 
 from msgspec import Raw
 
-from hooktrace.claude import calls, known, limits, prompts, refusals, results
+from hooktrace.claude import calls, known, limits, prompts, refusals, results, tasks, typed_commands
 from hooktrace.claude.decoding import decode, keyword
 from hooktrace.claude.hooks import failure_reason
 from hooktrace.claude.names import model_name, requested_model
@@ -141,6 +141,8 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
             if isinstance(result := row.tool_use_result, ToolResult) and result.agent_id:
                 call_id = next(block.tool_use_id for block in content if block.type == "tool_result")
                 ended.insert(0, calls.link(at, agent, False, call_id, result))
+            if type(last := ended[-1]) is seen.ToolEnded and last.output.startswith(tasks.OPENINGS):
+                ended[:0] = tasks.ends(last.output, at, False)
             if content[-1].type == "text" and prompts.is_interrupt(content):
                 ended.append(seen.Interrupted(at, agent, False))
             return ended
@@ -155,13 +157,16 @@ def user(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
         return [seen.StopRefused(at, agent, False)]
     if row.is_meta or opening.startswith("<local-command-stdout>"):
         return [] if agent or opening.startswith(prompts.CAVEATS) else [seen.CommandRan(at, agent, False)]
+    if opening.startswith(typed_commands.OPENINGS) and not (agent or row.permission_mode):
+        return [typed_commands.read(row, content, at, privacy)]
     if not prompts.is_prompt(content):
         return []
     # Anyone can type these tags. Newer clients give a prompt's row a permission mode, and a command's row none.
     if opening.startswith("<command-") and not (agent or row.permission_mode):
         name = calls.command_name(command[1], privacy) if (command := COMMAND.search(opening)) else ""
         return [seen.CommandTyped(at, agent, False, row.prompt_id, name, is_confirmed=False)] if command else []
-    return [_prompt(row, content, opening, at, agent, privacy)]
+    prompt = _prompt(row, content, opening, at, agent, privacy)
+    return [prompt, *tasks.ends(content, at, False)] if prompt.source and isinstance(content, str) else [prompt]
 
 
 def _prompt(row: Row, content: str | list[Block], opening: str, at: int, agent: str, privacy: Privacy) -> seen.Prompted:
@@ -216,8 +221,13 @@ def _shows_that_tool_exists(row: Row, opening: bytes) -> bool:
 
 
 def system(row: Row, at: int, agent: str, _: Privacy) -> Observations:
-    if row.subtype == "turn_duration" or (row.subtype == "stop_hook_summary" and not row.hook_errors):
+    if row.subtype == "turn_duration":
         return [seen.StopConfirmed(at, agent, False)]
+    if row.subtype == "stop_hook_summary":
+        # Hooks run side by side.
+        longest = max((hook.duration_ms for hook in row.hook_infos or ()), default=0)
+        ran = seen.StopHooksRan(at, agent, False, round(longest * 1e6))
+        return [ran] if row.hook_errors else [seen.StopConfirmed(at, agent, False), ran]
     if row.subtype == "api_error":
         status = row.error.status if isinstance(row.error, ApiError) else 0
         return [seen.Retried(at, agent, False, status or 0, row.retry_attempt, round(row.retry_in_ms * 1e6))]
@@ -234,6 +244,13 @@ def api_request(row: Row, at: int, agent: str, _: Privacy) -> Observations:
 
 def call_started(row: Row, at: int, agent: str, _: Privacy) -> Observations:
     return [seen.WaitEnded(at, agent, False, row.tool_use_id)]
+
+
+def queue_operation(row: Row, at: int, agent: str, _: Privacy) -> Observations:
+    """A task's notification is queued as the task ends, and may reach the model much later."""
+    if row.operation != "enqueue" or bytes(memoryview(row.content)[:2]) != b'"<':
+        return []
+    return tasks.ends(results.text_of(row.content), at, False)
 
 
 def permission_mode(row: Row, at: int, agent: str, _: Privacy) -> Observations:
@@ -267,5 +284,6 @@ MEANINGS: dict[str, Meaning] = {
     "api-request": api_request,
     "call-started": call_started,
     "permission-mode": permission_mode,
+    "queue-operation": queue_operation,
     "cost-state": cost_state,
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hooktrace.cli.terminal import OUTCOME_STYLES, Piece, width
 from hooktrace.cli.text_lines import clipped
+from hooktrace.reports.calls import time_notes
 from hooktrace.reports.spending import Spending
 from hooktrace.reports.text import printable
 from hooktrace.reports.traces import Node
@@ -45,6 +46,8 @@ def _facts(node: Node) -> Iterator[Piece]:
             yield " (compaction, titles)", "dim"
     elif spending.is_unknown:
         yield " tokens and cost unknown", "dim"
+    if span.kind == "tool" and (notes := time_notes(span)):
+        yield f" ({', '.join(notes)})", "dim"
 
 
 def _event(event: Event) -> str:

@@ -10,16 +10,16 @@ Hooks and rows are compared by their position: their time, plus all that the clo
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hooktrace.claude.transcript_files import Item
-from hooktrace.ingest.anchors import CLOSE, NEW_TRANSCRIPT, Anchors, HookObservations
+from hooktrace.ingest.anchors import CLOSE, Anchors, HookObservations, begin_transcript
 from hooktrace.ingest.hook_order import true_order
 from hooktrace.tracing import observations as seen
-from hooktrace.tracing.clock import LARGEST_SKEW, STEP, TICK, is_coarse, is_stamped_in_order
+from hooktrace.tracing.clock import LARGEST_SKEW, STEP, TICK, WRITTEN_EARLY, is_coarse, is_stamped_in_order
 from hooktrace.tracing.spans import MILLISECOND
 from hooktrace.tracing.state import NEVER, Session
 
@@ -27,6 +27,8 @@ from hooktrace.tracing.state import NEVER, Session
 JITTER = 100 * MILLISECOND
 # Rows are read this far ahead, which bounds memory.
 AHEAD_ROWS, AHEAD_BYTES, ROWS_AT_ONCE = 50_000, 64 << 20, 16
+# A row's place comes just before it, with its time.
+OVERTAKING = (*WRITTEN_EARLY, seen.Located)
 BETWEEN_TURNS = (seen.Stopped, seen.Ended, seen.Started)
 
 
@@ -84,12 +86,17 @@ class Rows:
         for item in items:
             position = item[0] + step
             if position > reached:
-                reached = position
-            elif position < reached - STEP and item[1] and _shows_a_step(item[1]):
-                reached += MILLISECOND
-                step += reached - position
-            self.positions.append(reached)
+                if not item[1] or type(item[1][0]) not in OVERTAKING:
+                    reached = position
+                self.positions.append(position)
+            else:
+                if position < reached - STEP and item[1] and _shows_a_step(item[1]):
+                    reached += MILLISECOND
+                    step += reached - position
+                self.positions.append(reached)
             self.steps.append(step)
+        # A row that has overtaken others takes their position.
+        self.positions = list(accumulate(reversed(self.positions), min))[::-1]
 
     def step_at(self, position: int, time_before: int, time: int) -> int:
         """For a hook that is dated before the last one: what takes it past the rows from before that step."""
@@ -134,7 +141,7 @@ def _place(hooks: list[HookObservations], found: dict[int, int], rows: Rows, ske
             if written_at < before - STEP:
                 step = rows.step_at(reached, before - skew, at)
             position = at + step
-            if not number and type(one) is seen.Started and one.source in NEW_TRANSCRIPT and positions:
+            if not number and positions and begin_transcript(hooks):
                 position = min(position, positions[0])
         if position < reached:
             at, position = at + min(reached - position, LARGEST_SKEW), reached

@@ -16,6 +16,11 @@ NEW_TRANSCRIPT = ("startup", "clear")
 AFTER_A_STOP = (seen.Prompted, seen.CommandTyped, seen.StopRefused, seen.StopConfirmed)
 
 
+def begin_transcript(hooks: list[HookObservations]) -> bool:
+    """Whether these are the first hooks of a session that has no earlier rows. Some events can precede SessionStart."""
+    return any(isinstance(hook[0], seen.Started) and hook[0].source in NEW_TRANSCRIPT for hook in hooks[:3])
+
+
 class Anchors:
     def __init__(self, session: Session, rows: list[Item]) -> None:
         self._session, self._rows = session, rows
@@ -47,10 +52,8 @@ class Anchors:
                     found[number] = self._nearest(indexes, one.at - self._session.skew)
                 prompt_id = one.prompt_id
         if unnamed and self._prompts:
-            first = hooks[0][0]
-            is_new = isinstance(first, seen.Started) and first.source in NEW_TRANSCRIPT
             times = [(number, hooks[number][0].at) for number in unnamed]
-            found |= self._pair_prompts(times, is_new)
+            found |= self._pair_prompts(times, begin_transcript(hooks))
         self._add_stops(hooks, found)
         return found
 

@@ -53,6 +53,7 @@ def _contradictions(hooks: list[HookObservations], found: dict[int, int]) -> int
             ended.add(one.id)
         elif isinstance(one, seen.ToolStarted | seen.Prompted) and not one.agent:
             count += one.id in ended if isinstance(one, seen.ToolStarted) else number not in found
-            count += found.get(number, reached) < reached
-            reached = found.get(number, reached)
+        if number in found and not one.agent:
+            count += found[number] < reached
+            reached = found[number]
     return count

@@ -37,7 +37,7 @@ class Live:
     """After an exception its memory may be ahead of the store. Make a new one."""
 
     def __init__(self, home: Home, db: Database, policy: Policy, rescued: dict[Entry, bytes] | None = None) -> None:
-        self._db, self._policy = db, policy
+        self._db, self._policy, self._spool = db, policy, home.spool
         self._intake = Intake(home, db, policy, rescued)
         self._reconciler = Reconciler(int(policy.limits.unseen_client_hours * HOUR))
         self._trackers: dict[str, Tracker] = {}
@@ -155,7 +155,7 @@ class Live:
         unfolded, tries = hooks.hooks, count()
 
         def write_one(tracker: Tracker) -> tuple[Tracker, bool]:
-            tracker.hooks = deque(unfolded)
+            tracker.hooks, tracker.spool = deque(unfolded), self._spool
             is_again = next(tries) > 0 or isinstance(tracker, isolation.CarefulTracker)
             is_done = self._fold(tracker, hooks, batch, flush, is_again)
             if tracker.has_changed:
@@ -203,12 +203,17 @@ class Live:
         # A flush waits for no row, not even for one that is dated ahead.
         if not tracker.advance(NEVER if flush else tracker.horizon(horizon, batch.now), batch.now):
             return False
+        reached = tracker.horizon(horizon, batch.now)
+        # Nothing reads the transcript of a closed session, so it stays open until its last rows are taken.
+        if tracker.has_young_rows and (process := session.open_process):
+            reached = min(reached, process.due - 1)
         if flush:
             tracker.apply(seen.Flushed(horizon, "", False))
-        elif session.due <= (reached := tracker.horizon(horizon, batch.now)):
+        elif session.due <= reached:
             tracker.apply(seen.TimePassed(reached, "", False))
-        for verdict in self._reconciler.verdicts(session, horizon):
-            tracker.apply(verdict)
+        if len(session.clients) > 1 or not tracker.has_young_rows:
+            for verdict in self._reconciler.verdicts(session, horizon):
+                tracker.apply(verdict)
         approvals.look(tracker)
         return True
 

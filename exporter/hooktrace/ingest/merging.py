@@ -14,6 +14,7 @@ PROCESSES = ("session", "resume")
 # These follow from a span's times and outcome, so they come from the same source as those.
 MEASURED = {
     *(attr.PHASE_SECONDS.format(phase) for phase in PHASES),
+    *(attr.HOOK_MS, attr.MAY_INCLUDE_WAIT, attr.TOOL_BACKGROUND, attr.END_UNKNOWN),
     *(attr.WAIT_MS, attr.EXECUTION_MS, attr.ERROR_TYPE, attr.HTTP_STATUS, attr.CONTINUES, attr.RESUMED),
 }
 PRICED = (attr.MISS_COST, attr.COST_LOWER_BOUND)

@@ -42,6 +42,8 @@ class Reconciler:
 
     def _cause(self, attached: Attached, session: Session, now: int) -> str | None:
         verdict = clients.check(attached)
+        if verdict == "alive":
+            attached.alive_at = now
         if verdict != "unseen":
             return verdict if verdict in clients.DEAD else None
         last = max(attached.last, session.last)

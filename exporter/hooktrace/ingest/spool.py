@@ -87,6 +87,12 @@ def read(folder: Path, entry: Entry, rescued: bytes | None = None) -> tuple[Hook
     return Hook(entry.at, payload, client, traceparent, _tags(fields[3]), entry.shell), crc32(body)
 
 
+def has_hook_since(folder: Path, pid: int, since: int) -> bool:
+    """Whether a file of this client waits that is dated later."""
+    start = b"%d\0%d\0" % (VERSION, pid)
+    return any(read_at(f"{folder}/{entry.name}", 0, len(start)) == start for entry in scan(folder) if entry.at > since)
+
+
 def by_session(folder: Path) -> dict[str, list[Entry]]:
     """The files that wait, oldest first. Those that cannot be read are under the empty id."""
     files = defaultdict(list)

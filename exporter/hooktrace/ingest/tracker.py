@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable
+from pathlib import Path
 
 from msgspec import msgpack
 
@@ -9,7 +10,7 @@ from hooktrace.claude import pending_calls, rewrites, transcript_files
 from hooktrace.claude.rows import Row
 from hooktrace.claude.transcript_files import Cursor
 from hooktrace.faults import Fault
-from hooktrace.ingest import alignment, row_order
+from hooktrace.ingest import alignment, row_order, spool
 from hooktrace.ingest.copies import Copies
 from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.purged import without_purged
@@ -42,6 +43,9 @@ class Tracker:
         self.session = saved.session
         self.fold = Fold(self.session, policy.rules)
         self.hooks: deque[list[seen.Observation]] = deque()
+        self.spool: Path | None = None
+        """Where its later hooks wait."""
+        self.has_young_rows = False
         self.drops: Counter[str] = Counter()
         self.faults: list[Fault] = []
         self.files: dict[str, str] = {}
@@ -120,11 +124,13 @@ class Tracker:
         ]
         if self._purged_until:
             streams = [without_purged(stream, self._purged_until) for stream in streams]
+        self.has_young_rows = False
         items, hooks = row_order.merge(streams, self.session.last), self.hooks
         if hooks:
             items = alignment.merge(self.session, hooks, items, far)
         for at, observations, cursor, offset, row, lost in items:
             if horizon < at < far and not hooks and not (observations and observations[0].hook):
+                self.has_young_rows = True
                 break
             if cursor:
                 if len(spans) >= SPANS_PER_CHANGE:
@@ -160,7 +166,10 @@ class Tracker:
         """A client may have been killed and its session resumed before anyone looked."""
         heard_from = {started.client} | {hook[0].client for hook in self.hooks if isinstance(hook[0], seen.Heard)}
         for attached in self.session.clients[:]:
-            if attached.client not in heard_from and (cause := clients.check(attached)) in clients.DEAD:
+            if attached.client in heard_from or (cause := clients.check(attached)) not in clients.DEAD:
+                continue
+            # It may have died only since, after hooks that are still to be read.
+            if not (self.spool and spool.has_hook_since(self.spool, attached.client.pid, started.at)):
                 self.apply(seen.ClientGone(started.at, "", False, attached.client, cause))
 
     def take_change(self) -> tuple[Change, list[Span]]:

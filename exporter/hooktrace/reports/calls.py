@@ -1,10 +1,17 @@
 """The facts of a tool call in a few words."""
 
-from hooktrace.reports.units import size
+from hooktrace.reports.units import duration, size
 from hooktrace.store.incidents import OVERSIZED_BYTES
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.increments import number
 from hooktrace.tracing.spans import Span
+
+TIME_NOTES = {
+    attr.RUN_BY_USER: "run with !",
+    attr.TOOL_BACKGROUND: "in the background",
+    attr.END_UNKNOWN: "end unknown",
+    attr.MAY_INCLUDE_WAIT: "may include a wait for approval",
+}
 
 
 def call_notes(call: Span) -> list[str]:
@@ -21,4 +28,12 @@ def call_notes(call: Span) -> list[str]:
         attr.PULL_REQUEST in facts and f"pull request #{facts[attr.PULL_REQUEST]}",
         result_bytes >= OVERSIZED_BYTES and size(result_bytes),
     ]
-    return [str(note) for note in notes if note]
+    return [str(note) for note in notes if note] + time_notes(call)
+
+
+def time_notes(call: Span) -> list[str]:
+    """What a call's length and outcome do not show."""
+    notes = [text for key, text in TIME_NOTES.items() if key in call.attributes]
+    if hook_ms := number(call.attributes, attr.HOOK_MS):
+        notes.append(f"after {duration(hook_ms / 1000)} in hooks")
+    return notes

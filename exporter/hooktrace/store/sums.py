@@ -15,11 +15,11 @@ from hooktrace.store import incidents
 from hooktrace.store.database import LISTED, Database, listed
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.dimensions import DIMENSIONS, signature
-from hooktrace.tracing.increments import number, phase_seconds, working_seconds
+from hooktrace.tracing.increments import has_own_time, number, phase_seconds, working_seconds
 from hooktrace.tracing.spans import MILLISECOND, SECOND, Span
 
 # Raise this when the same spans would now give other sums. Every store then adds its own up again.
-REVISION = 1
+REVISION = 2
 SLOT = 900 * SECOND
 WORK_DIMENSIONS = ("branch", "agent", "version")
 
@@ -43,6 +43,7 @@ class Sums(Struct, gc=False):
     turns: int = 0
     failed_turns: int = 0
     turn_seconds: float = 0
+    """The length of turns and of background subagents."""
     result_bytes: int = 0
     lines_added: int = 0
     lines_removed: int = 0
@@ -56,6 +57,8 @@ class Work(Sums, gc=False):
     user_seconds: float = 0
     retry_seconds: float = 0
     compaction_seconds: float = 0
+    hook_seconds: float = 0
+    unknown_seconds: float = 0
     other_seconds: float = 0
 
 
@@ -215,10 +218,16 @@ def _add_turn(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
     for sums in groups:
         sums.turns += 1
         sums.failed_turns += span.outcome == "error"
-        sums.turn_seconds += span.seconds
-    work = groups[0]
-    for phase, seconds in phase_seconds(span).items():
-        setattr(work, f"{phase}_seconds", getattr(work, f"{phase}_seconds") + seconds)
+    _add_run(span, groups, slot, added)
+
+
+def _add_run(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
+    if has_own_time(span):
+        for sums in groups:
+            sums.turn_seconds += span.seconds
+        work = groups[0]
+        for phase, seconds in phase_seconds(span).items():
+            setattr(work, f"{phase}_seconds", getattr(work, f"{phase}_seconds") + seconds)
     _add_rate_limits(span, groups, slot, added)
 
 
@@ -240,7 +249,7 @@ _ADDERS: dict[str, Callable[[Span, list[Sums], int, Added], None]] = {
     "tool": _add_tool,
     "wait": _add_wait,
     "turn": _add_turn,
-    "agent": _add_rate_limits,
+    "agent": _add_run,
 }
 _TOPICS = {
     kind: [(name, one.value) for name, one in DIMENSIONS.items() if kind in one.kinds and name not in WORK_DIMENSIONS]

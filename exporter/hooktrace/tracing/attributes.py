@@ -72,7 +72,7 @@ SKILL = _span(
 EFFORT = _span(
     "hooktrace.effort", "turn agent model", "The level of effort, such as `high`. Of a run, the last.", "effort"
 )
-PHASE_SECONDS = _span("hooktrace.time.{}_seconds", "turn", "Time in one phase. The phases add up to the turn.")
+PHASE_SECONDS = _span("hooktrace.time.{}_seconds", "turn agent", "Time in one phase. The phases add up to the span.")
 LIMIT_NAME = _span(
     "hooktrace.limit.name", "turn agent", "The usage limit that it hit, such as `seven_day`. Also on `stop_failure`."
 )
@@ -118,6 +118,15 @@ TOOL_NAME = _span("gen_ai.tool.name", "tool", "The tool.")
 CALL_ID = _span("gen_ai.tool.call.id", "tool", "The API's id of the call.")
 TOOL_USE_ID = _span("tool_use_id", "tool", "The same.")
 EXECUTION_MS = _span("hooktrace.tool.execution_ms", "tool", "How long the tool ran.")
+HOOK_MS = _span("hooktrace.tool.hook_ms", "tool", "How long PreToolUse hooks held it up, before the span begins.")
+MAY_INCLUDE_WAIT = _span(
+    "hooktrace.tool.may_include_wait", "tool", "Its length may be a wait for approval, which nothing recorded."
+)
+TOOL_BACKGROUND = _span("hooktrace.tool.background", "tool", "The call returned while its command went on.")
+END_UNKNOWN = _span(
+    "hooktrace.tool.end_unknown", "tool", "Nothing says when or how that command ended. The span has only its launch."
+)
+RUN_BY_USER = _span("hooktrace.tool.run_by_user", "tool", "The user ran it with `!`.")
 WAIT_MS = _span("hooktrace.tool.wait_ms", "tool", "How long the call waited for a person.")
 MCP_SERVER = _span("hooktrace.mcp.server", "model tool", "The server of an MCP tool, or that caused a model call.")
 COMMAND_FAMILY = _span(

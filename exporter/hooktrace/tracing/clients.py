@@ -25,6 +25,8 @@ def heard(fold: Fold, seen: Heard) -> None:
     if not seen.agent:
         session.model = seen.model or session.model
         session.context_window = seen.context_window or session.context_window
+    elif seen.context_window and (run := session.agents.get(seen.agent)):
+        run.context_window = seen.context_window
     process = session.open_process
     if process and not (process.end and process.due != NEVER):
         processes.attach_hook_client(session, seen.at)
@@ -74,7 +76,7 @@ def ended(fold: Fold, seen: Ended) -> None:
         process.end, process.attributes[attr.END_REASON] = seen.at, seen.reason
         # Two terminals can have one session open.
         if not session.clients:
-            process.due = session.remind(seen.at + EXIT_GRACE)
+            process.due = session.remind(max(seen.at, session.last) + EXIT_GRACE)
     if session.clients:
         _end_work_of(session, seen.client, seen.at, "interrupted")
 
@@ -89,16 +91,20 @@ def _end_work_of(session: Session, client: Client, at: int, outcome: Outcome) ->
 
 def gone(fold: Fold, seen: ClientGone) -> None:
     session = fold.session
-    if all(attached.client != seen.client for attached in session.clients):
+    leaving = next((attached for attached in session.clients if attached.client == seen.client), None)
+    if not leaving:
         return
+    alive_at = min(leaving.alive_at, seen.at)
     session.clients = [attached for attached in session.clients if attached.client != seen.client]
     process = session.open_process
     if session.clients or (process and process.end):
-        _end_work_of(session, seen.client, 0, "orphaned")
+        _end_work_of(session, seen.client, alive_at, "orphaned")
     if session.clients:
         return
     if not process or process.end + EXIT_GRACE >= session.last:
         sessions.close(fold, "interrupted", "ok")
     else:
+        if sessions.has_work_open(session):
+            session.last = max(session.last, alive_at)
         fold.note(process, Event("reconciled", session.last, {attr.RECONCILE_CAUSE: seen.cause}), True)
         sessions.close(fold, "orphaned", "orphaned")

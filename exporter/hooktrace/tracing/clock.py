@@ -7,9 +7,9 @@ from typing import get_type_hints
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hooktrace.tracing.observations import Observation, Prompted, Responded, ToolEnded
-from hooktrace.tracing.spans import SECOND, Instant, Span
-from hooktrace.tracing.state import NEVER, Session
+from hooktrace.tracing.observations import Observation, Prompted, Requested, Responded, ToolEnded, WaitEnded
+from hooktrace.tracing.spans import DAY, SECOND, Instant, Span
+from hooktrace.tracing.state import NEVER, ModelCall, Session
 from hooktrace.tracing.timeline import Timeline
 
 # Rows and hooks are out of time order by less than this. A longer way back means that the clock was set back.
@@ -20,6 +20,8 @@ TICK = 2 * SECOND
 LARGEST_SKEW = 120 * SECOND
 # For this long after a step, hooks and rows from before it can still arrive.
 STRAGGLING = 10 * SECOND
+# The client writes these rows at once, so they can overtake those of messages, which it buffers.
+WRITTEN_EARLY = (Requested, WaitEnded)
 
 
 def is_coarse(at: int) -> bool:
@@ -56,17 +58,9 @@ def on_new_clock(session: Session, observation: Observation) -> Observation:
 
 def _set_back(session: Session, now: int) -> None:
     """Only instants that now lie ahead move, so one row with a wild date cannot stretch what began before it."""
-    step, latest_kept = max(session.last, session.hook_at) - now, 1
-
-    def note(at: int) -> int:
-        nonlocal latest_kept
-        if latest_kept < at <= now:
-            latest_kept = at
-        return at
-
+    step = max(session.last, session.hook_at) - now
     session.set_back = (now + step, now) if step > LARGEST_SKEW else session.set_back
-    _move(session, note)
-    _move(session, lambda at: max(at - step, latest_kept) if now < at < NEVER else at)
+    _move(session, lambda at: max(at - step, now - DAY) if now < at < NEVER else at)
 
 
 @cache
@@ -85,6 +79,9 @@ def _move(value: object, moved: Callable[[int], int]) -> None:
                 setattr(value, name, moved(getattr(value, name)))
             else:
                 _move(getattr(value, name), moved)
+        if isinstance(value, ModelCall) and value.start > value.end:
+            # It began before the instants that move, and ended among them.
+            value.start = value.end
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             _move(item, moved)

@@ -12,6 +12,7 @@ from typing import Any
 
 from hooktrace.tracing import (
     agents,
+    background,
     clients,
     clock,
     compactions,
@@ -25,6 +26,7 @@ from hooktrace.tracing import (
     threads,
     tools,
     turns,
+    typed_commands,
     waits,
 )
 from hooktrace.tracing import observations as seen
@@ -46,6 +48,7 @@ ACTIVITY: dict[type, Handler] = {
     seen.Responded: models.responded,
     seen.Stopped: stops.stopped,
     seen.StopRefused: stops.refused,
+    seen.StopHooksRan: stops.hooks_ran,
     seen.StopConfirmed: stops.confirmed,
     seen.Failed: failures.failed,
     seen.Interrupted: stops.interrupted,
@@ -55,6 +58,8 @@ ACTIVITY: dict[type, Handler] = {
     seen.WaitBegan: waits.began,
     seen.Answered: waits.answered,
     seen.WaitEnded: tools.wait_ended,
+    seen.ShellTyped: typed_commands.typed,
+    seen.ShellEnded: typed_commands.ended,
     seen.AgentStarted: agents.started,
     seen.HelperResponded: helpers.responded,
 }
@@ -67,6 +72,7 @@ CIRCUMSTANCES: dict[type, Handler] = {
     seen.CommandRan: turns.command_ran,
     seen.Reported: remainders.reported,
     seen.ToolAbandoned: tools.abandoned,
+    seen.TaskEnded: background.ended,
     seen.AgentLinked: agents.linked,
     seen.Excluded: sessions.excluded,
     seen.ClientGone: clients.gone,
@@ -78,6 +84,7 @@ AFTER_AN_EXIT = (
     seen.Started,
     seen.Prompted,
     seen.CommandTyped,
+    seen.ShellTyped,
     seen.TimePassed,
     seen.Flushed,
     seen.ClientGone,
@@ -100,7 +107,7 @@ def apply(fold: Fold, observation: seen.Observation) -> None:
         if not (observation.hook or observation.agent):
             if at < session.row_at:
                 clock.check_early_row(session, observation)
-            else:
+            elif type(observation) not in clock.WRITTEN_EARLY:
                 session.row_at = at
         handler(fold, observation)
         if at > session.last:

@@ -19,12 +19,21 @@ def failure_reason(turn: Span) -> str:
     return cause_of_failure(str(turn.attributes[attr.ERROR_TYPE]), turn.attributes.get(attr.HTTP_STATUS))
 
 
-def phase_seconds(turn: Span) -> dict[str, float]:
-    attributes = turn.attributes
-    return {phase: number(attributes, key) for phase, key in _PHASE_KEYS.items() if attributes.get(key)}
+def phase_seconds(run: Span) -> dict[str, float]:
+    attributes = run.attributes
+    times = {phase: number(attributes, key) for phase, key in _PHASE_KEYS.items() if attributes.get(key)}
+    # 0.1.0 did not split the time of subagents.
+    return times or {"other": run.seconds}
+
+
+def has_own_time(span: Span) -> bool:
+    """A subagent in the foreground runs within its caller's time."""
+    return span.kind == "turn" or (span.kind == "agent" and attr.BACKGROUND in span.attributes)
 
 
 def working_seconds(tool: Span) -> float:
+    if attr.MAY_INCLUDE_WAIT in tool.attributes:
+        return 0
     waited = number(tool.attributes, attr.WAIT_MS) / 1000 if attr.WAIT_MS in tool.attributes else 0
     seconds = (tool.end - tool.start) / SECOND - waited
     return seconds if seconds > 0 else 0
@@ -36,6 +45,9 @@ def increments(span: Span) -> Iterator[Count]:
         yield Count(metrics.LOWER_BOUNDS.name, (str(cause),))
     if span.kind != "model" and (skill := attributes.get(attr.SKILL)):
         yield Count(metrics.SKILL_USES.name, (str(skill),))
+    if has_own_time(span):
+        for phase, seconds in phase_seconds(span).items():
+            yield Count(metrics.TIME.name, (phase,), seconds)
     match span.kind:
         case "session" | "resume" if attr.CONTINUES not in attributes:
             is_resume = span.kind == "resume" or attr.RESUMED in attributes
@@ -43,14 +55,12 @@ def increments(span: Span) -> Iterator[Count]:
         case "turn":
             yield Count(metrics.TURNS.name, (span.outcome,))
             yield Count(metrics.TURN_TIME.name, (span.outcome,), span.seconds, exemplar)
-            for phase, seconds in phase_seconds(span).items():
-                yield Count(metrics.TIME.name, (phase,), seconds)
             if span.outcome == "error":
                 yield Count(metrics.STOP_FAILURES.name, (failure_reason(span),))
                 yield Count(metrics.LAST_FAILURE.name, (failure_reason(span),), span.end / SECOND)
         case "tool":
             yield Count(metrics.TOOL_CALLS.name, (span.subject, span.outcome))
-            if span.outcome != "denied":
+            if span.outcome != "denied" and attr.MAY_INCLUDE_WAIT not in attributes:
                 yield Count(metrics.TOOL_TIME.name, (span.subject,), working_seconds(span), exemplar)
             if server := attributes.get(attr.MCP_SERVER):
                 yield Count(metrics.MCP_CALLS.name, (str(server), span.outcome))

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 TURN_OUTCOMES = ("ok", "error", "interrupted", "orphaned")
 STATES = ("model", "tool", "waiting", "retrying", "blocked", "idle")
-PHASES = ("model", "tool", "user", "retry", "compaction", "other")
+PHASES = ("model", "tool", "user", "retry", "compaction", "hook", "unknown", "other")
 # The same call has to fail this often in a row to be a loop.
 LOOP_FAILURES = 3
 FAILURE_REASONS = (
@@ -138,7 +138,7 @@ LOWER_BOUNDS = _counter(
 )
 MISS_TOKENS = _counter("cache_miss_tokens", "Tokens written to the prompt cache again.", "cause")
 MISS_COST = _counter("cache_miss_cost_usd", "What those tokens cost beyond a cache read, in US dollars.", "cause")
-TIME = _counter("time_seconds", "Turn time. The phases are exclusive and add up to it.", "phase", known=PHASES)
+TIME = _counter("time_seconds", "Time of turns and of background subagents, by phase.", "phase", known=PHASES)
 TURN_TIME = _histogram("turn_duration_seconds", "Length of a turn.", "outcome", (2, 10, 30, 60, 180, 600, 1800))
 TOOL_TIME = _histogram(
     "tool_duration_seconds", "Length of a tool call, less any wait for the user.", "tool", (0.1, 0.5, 2, 10, 60, 300)

@@ -6,12 +6,14 @@ from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, retries, runs, threads
 from hooktrace.tracing.costs import bedrock_endpoint, set_cost
 from hooktrace.tracing.observations import AGAIN, Requested, Responded
-from hooktrace.tracing.spans import Attributes, Span
+from hooktrace.tracing.spans import SECOND, Attributes, Span
 from hooktrace.tracing.state import GRACE, Billed, Conversation, Fold, ModelCall, Run, Session
-from hooktrace.tracing.timeline import MODEL
+from hooktrace.tracing.timeline import HOOK, MODEL
 from hooktrace.tracing.usage import Usage
 
 LAST_RESPONSES = ("end_turn", "stop_sequence", "refusal")
+# The client needs less than this from its last hook event to a request, unless a hook is slow.
+LONGEST_PREPARATION = SECOND
 
 
 def requested(fold: Fold, seen: Requested) -> None:
@@ -25,6 +27,9 @@ def requested(fold: Fold, seen: Requested) -> None:
         retries.repeated(fold, seen, conversation)
     else:
         conversation.attempts, conversation.inferred_retries, conversation.first_request_at = 1, 0, seen.at
+    since, conversation.request_hook_at = conversation.request_hook_at, 0
+    if since and seen.at - since >= LONGEST_PREPARATION:
+        runs.spend(session, seen.agent, HOOK, since, seen.at)
     conversation.request_ref, conversation.request_at = seen.ref, seen.at
     conversation.model, conversation.has_error_row = seen.model, False
     # The request's row may be written after its response's.
@@ -74,7 +79,7 @@ def _take_response(fold: Fold, seen: Responded) -> Run | None:
     start = conversation.request_at if seen.ref and conversation.request_ref == seen.ref else conversation.ready_at
     start = min(seen.at, max(start, conversation.retry_until, run.start))
     conversation.call = ModelCall(seen, run.trace, run.id, run.label, start, seen.at)
-    conversation.retry_at = conversation.retry_until = 0
+    conversation.retry_at = conversation.retry_until = conversation.hook_at = conversation.request_hook_at = 0
     if run.phase == "finished":
         conversation.call.due = session.remind(session.last + GRACE)
     if not seen.agent and seen.model != session.model:
@@ -121,7 +126,9 @@ def _spans(fold: Fold, call: ModelCall, terms: Attributes | None) -> list[Span]:
         attributes[attr.REQUEST_ID] = response.request_id
     if response.stop_reason:
         attributes[attr.STOP_REASON] = response.stop_reason
-    if window := (0 if response.agent else session.context_window) or fold.rules.context_window(response.model):
+    run = session.agents.get(response.agent)
+    reported = run.context_window if run else 0 if response.agent else session.context_window
+    if window := reported or fold.rules.context_window(response.model):
         attributes[attr.CONTEXT_WINDOW] = window
     if response.cache_miss:
         cause, tokens = response.cache_miss

@@ -113,6 +113,10 @@ class StopRefused(Observation):
     pass
 
 
+class StopHooksRan(Observation):
+    duration: int
+
+
 class StopConfirmed(Observation):
     pass
 
@@ -209,6 +213,7 @@ class ToolStarted(Observation):
     command: Command | None = None
     estimated_lines: tuple[int, int] | None = None
     mode: str = ""
+    stops_task: str = ""
 
 
 class ToolEnded(Observation):
@@ -227,6 +232,32 @@ class ToolEnded(Observation):
     facts: Attributes | None = None
     output: str = ""
     """Text. The fold looks in it for a commit or a pull request, and must keep nothing else of it."""
+    task: str = ""
+    """The id under which its command goes on in the background."""
+
+
+class TaskEnded(Observation):
+    """A command or subagent in the background has ended."""
+
+    task: str
+    outcome: Outcome
+    exit_code: int | None = None
+
+
+class ShellTyped(Observation):
+    """The user runs a command with `!`."""
+
+    id: str
+    command: Command
+    checksum: int
+    content: Content | None = None
+
+
+class ShellEnded(Observation):
+    has_failed: bool
+    prompt_id: str
+    """Of the turn in which the model answers the output, if it does."""
+    content: Content | None = None
 
 
 class ToolAbandoned(Observation):

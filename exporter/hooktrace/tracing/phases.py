@@ -3,7 +3,7 @@
 Two rules:
 
 1. An end is only a proposal until its deadline, because work may go on: another Stop hook can refuse it.
-2. A hook times an end better than a row does, so a row never moves an end that a hook has given.
+2. A hook times an end better than a row does, so only the time of slow Stop hooks moves an end that a hook gave.
 """
 
 from typing import Literal
@@ -62,6 +62,11 @@ def propose_end(session: Session, run: Run, at: int, outcome: Outcome, *, by_hoo
     run.outcome = outcome
     due = at + (GRACE if certain else QUIET if session.has_transcript else QUIET_WITHOUT_TRANSCRIPT)
     set_deadline(session, run, due if by_hook else min(run.due, due))
+
+
+def postpone_end(run: Run, end: int) -> None:
+    if not run.is_working:
+        run.end = max(run.end, end)
 
 
 def presume_end(session: Session, run: Run, outcome: Outcome) -> None:

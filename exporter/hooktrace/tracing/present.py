@@ -67,6 +67,8 @@ def _at_rest(session: Session) -> Activity:
         return Activity("blocked", since, limit.name, "usage_limit", limit.resets_at)
     if turn and has_failed:
         return Activity("blocked", since, reason=turn.failed_with or "unknown")
+    if call := next(reversed(session.background.values()), None):
+        return Activity("tool", call.start, call.name, "background")
     return Activity("idle", since)
 
 

@@ -143,6 +143,9 @@ def emit(fold: Fold, run: Run, parent: int, own_attributes: Attributes) -> None:
     if run.outcome == "error":
         attributes |= run.failure.attributes() if run.failure else {attr.ERROR_TYPE: "unknown"}
     note_failure(fold, run, essential=True)
+    run.timeline.settle(run.start, run.end)
+    for phase, time in run.timeline.totals.items():
+        attributes[attr.PHASE_SECONDS.format(phase)] = time / SECOND
     fold.emit(
         Span(
             kind="agent" if run.agent else "turn",
@@ -170,12 +173,24 @@ def emit(fold: Fold, run: Run, parent: int, own_attributes: Attributes) -> None:
 
 
 def spend(session: Session, agent: str, phase: int, start: int, end: int) -> None:
-    """Put an interval of the main conversation on the open turn's timeline."""
-    if agent or not (turn := session.open_run("")):
+    """Puts an interval on the timeline of the open turn, or of a subagent."""
+    if not (run := session.open_run(agent)):
         return
-    timeline = turn.timeline
+    timeline = run.timeline
     timeline.intervals.append((start, end, phase))
     if len(timeline.intervals) % MAX_INTERVALS == 0:
-        call = session.conversation("").call
-        unfinished = [tool.start for tool in session.tools.values() if not tool.agent]
-        timeline.settle(turn.start, min(start, call.start if call else start, turn.end or start, *unfinished))
+        call = session.conversation(agent).call
+        unfinished = [tool.start for tool in session.tools.values() if tool.agent == agent]
+        timeline.settle(run.start, min(start, call.start if call else start, run.end or start, *unfinished))
+
+
+def spend_with_callers(session: Session, agent: str, phase: int, start: int, end: int) -> None:
+    """Also for the runs that are held up by this one, which a background subagent's caller is not."""
+    visited = set()
+    while agent not in visited:
+        visited.add(agent)
+        spend(session, agent, phase, start, end)
+        link = session.links.get(agent)
+        if not (link and link.background):
+            caller = session.tools.get(link.call_id) if link else None
+            agent = caller.agent if caller else ""

@@ -2,10 +2,21 @@
 
 from msgspec.structs import replace
 
-from hooktrace.tracing import agents, compactions, models, processes, remainders, runs, threads, tools, turns
+from hooktrace.tracing import (
+    agents,
+    background,
+    compactions,
+    models,
+    processes,
+    remainders,
+    runs,
+    threads,
+    tools,
+    turns,
+)
 from hooktrace.tracing.observations import Excluded, Located, ModeSet, Noted, TranscriptEnded
 from hooktrace.tracing.spans import SECOND, Event, Outcome
-from hooktrace.tracing.state import NEVER, Fold
+from hooktrace.tracing.state import NEVER, Fold, Session
 
 REMEMBERED_WHEN_CLOSED = 48
 
@@ -32,15 +43,18 @@ def noted(fold: Fold, seen: Noted) -> None:
         fold.note(open_span, Event(seen.name, seen.at, seen.attributes))
 
 
-def transcript_ended(fold: Fold, seen: TranscriptEnded) -> None:
-    session = fold.session
-    exited = session.exited_at + 5 * SECOND >= session.last
-    has_work_open = any(
+def has_work_open(session: Session) -> bool:
+    return any(
         run and runs.has_work_open(view, run)
         for view in threads.views(session)
         for run in (view.open_turn, *view.agents.values())
     )
-    if has_work_open and not exited:
+
+
+def transcript_ended(fold: Fold, seen: TranscriptEnded) -> None:
+    session = fold.session
+    exited = session.exited_at + 5 * SECOND >= session.last
+    if has_work_open(session) and not exited:
         close(fold, "orphaned", "orphaned")
     else:
         close(fold, "interrupted", "ok")
@@ -58,18 +72,22 @@ def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
     end = max(session.last, process.end) if process else session.last
     for _ in threads.each(session):
         _close_thread(fold, end, open_work)
+    background.finish_all(fold, end, open_work)
     compactions.finish_ended(fold)
     if process:
         remainders.emit(fold, process, end)
         processes.finish(fold, process, end, outcome)
     session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
     session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None
-    session.rows_are_behind = False
+    session.rows_are_behind, session.typed_shell = False, None
     session.forget_all_but(REMEMBERED_WHEN_CLOSED)
 
 
 def _close_thread(fold: Fold, end: int, open_work: Outcome) -> None:
     session = fold.session
+    if not session.is_live:
+        # The transcript's last row can be that of a resume, a night later.
+        end = max((run.last for run in (session.open_turn, *session.agents.values()) if run), default=end)
     for run in list(session.agents.values()):
         agents.finish(fold, run, end, open_work)
     if turn := session.open_turn:

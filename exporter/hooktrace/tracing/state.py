@@ -8,7 +8,16 @@ from msgspec.structs import replace
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import DROPPED, Count
-from hooktrace.tracing.observations import Client, Command, CommandTyped, Limit, Project, Responded, ToolStarted
+from hooktrace.tracing.observations import (
+    Client,
+    Command,
+    CommandTyped,
+    Limit,
+    Project,
+    Responded,
+    TaskEnded,
+    ToolStarted,
+)
 from hooktrace.tracing.spans import HOUR, SECOND, Attributes, Content, Event, Instant, Origin, Outcome, Span, stable_id
 from hooktrace.tracing.timeline import Timeline
 from hooktrace.tracing.usage import Cost, Usage
@@ -136,6 +145,7 @@ class Run(OpenSpan, kw_only=True):
     timeline: Timeline = field(default_factory=Timeline)
     streaks: dict[str, Streak] = {}
     client: Client | None = None
+    context_window: int = 0
     is_history: bool = False
     """It was over before the session's first hook."""
     held: list[Span] = []
@@ -205,6 +215,10 @@ class ToolCall(Struct, omit_defaults=True):
     estimated_lines: tuple[int, int] | None = None
     mode: str = ""
     facts: Attributes = {}
+    task: str = ""
+    task_end: TaskEnded | None = None
+    """These two are of its command, if that goes on in the background."""
+    stops_task: str = ""
     content: Content | None = None
 
     @property
@@ -231,6 +245,9 @@ class Conversation(Struct, omit_defaults=True):
 
     call: ModelCall | None = None
     ready_at: Instant = 0
+    hook_at: Instant = 0
+    request_hook_at: Instant = 0
+    """When hooks began that the client waits for: before it takes a call's result, and before its next request."""
     request_ref: str = ""
     request_at: Instant = 0
     retry_at: Instant = 0
@@ -303,6 +320,8 @@ class Attached(Struct):
     client: Client
     since: int
     last: Instant
+    alive_at: int = 0
+    """When the daemon last saw the process, by its own clock."""
 
 
 class Session(Struct, omit_defaults=True):
@@ -353,6 +372,9 @@ class Session(Struct, omit_defaults=True):
     links: dict[str, AgentLink] = {}
     conversations: dict[str, Conversation] = {}
     tools: dict[str, ToolCall] = {}
+    background: dict[str, ToolCall] = {}
+    """Calls that have returned, and whose commands still run."""
+    typed_shell: ToolCall | None = None
     compactions: list[Compaction] = []
     last_compaction: Compaction | None = None
     finished: dict[str, bool] = {}

@@ -2,9 +2,11 @@
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import phases, runs
-from hooktrace.tracing.observations import Interrupted, StopConfirmed, Stopped, StopRefused
+from hooktrace.tracing.call_times import SHORTEST_HOOK
+from hooktrace.tracing.observations import Interrupted, StopConfirmed, StopHooksRan, Stopped, StopRefused
 from hooktrace.tracing.spans import SECOND, Attributes, Event
 from hooktrace.tracing.state import Fold
+from hooktrace.tracing.timeline import HOOK
 
 AGENT_GRACE = 2 * SECOND
 
@@ -27,6 +29,13 @@ def refused(fold: Fold, seen: StopRefused) -> None:
         runs.reopen(fold, run)
         run.last = max(run.last, seen.at)
         fold.session.conversation(seen.agent).ready_at = seen.at
+
+
+def hooks_ran(fold: Fold, seen: StopHooksRan) -> None:
+    """A run that has stopped lasts until its Stop hooks are done."""
+    if seen.duration >= SHORTEST_HOOK and (run := runs.current_run(fold.session, seen)):
+        runs.spend(fold.session, seen.agent, HOOK, seen.at - seen.duration, seen.at)
+        phases.postpone_end(run, seen.at)
 
 
 def confirmed(fold: Fold, seen: StopConfirmed) -> None:

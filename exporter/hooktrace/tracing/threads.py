@@ -13,7 +13,7 @@ from hooktrace.tracing import prompts
 from hooktrace.tracing.state import Conversation, Session, Thread
 
 MAX_THREADS = 8
-ENDINGS = (seen.StopConfirmed, seen.StopRefused, seen.Failed, seen.Interrupted)
+ENDINGS = (seen.StopHooksRan, seen.StopConfirmed, seen.StopRefused, seen.Failed, seen.Interrupted)
 
 
 def _active(session: Session) -> Thread:

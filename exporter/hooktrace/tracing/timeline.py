@@ -1,10 +1,10 @@
-"""Splits a turn's time into phases that exclude one another."""
+"""Splits the time of a turn or subagent into phases that exclude one another."""
 
 from msgspec import Struct
 
 # Where phases overlap, the earlier one here has the time.
-PRECEDENCE = ("user", "compaction", "retry", "tool", "model")
-USER, COMPACTION, RETRY, TOOL, MODEL = range(len(PRECEDENCE))
+PRECEDENCE = ("user", "compaction", "retry", "unknown", "tool", "model", "hook")
+USER, COMPACTION, RETRY, UNKNOWN, TOOL, MODEL, HOOK = range(len(PRECEDENCE))
 
 
 class Timeline(Struct, omit_defaults=True):

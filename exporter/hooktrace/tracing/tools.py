@@ -1,12 +1,12 @@
-"""`tool` spans. Hooks own their times and outcomes; the transcript fills in what no hook reported."""
+"""Tool calls. Hooks own their times and outcomes; the transcript fills in what no hook reported."""
 
 from hooktrace.tracing import attributes as attr
-from hooktrace.tracing import call_facts, loops, phases, runs, waits
+from hooktrace.tracing import background, call_facts, call_times, loops, phases, runs, tool_spans, waits
 from hooktrace.tracing.clock import STEP
-from hooktrace.tracing.observations import BatchEnded, ToolAbandoned, ToolEnded, ToolStarted, WaitEnded
-from hooktrace.tracing.spans import MILLISECOND, Event, Outcome, Span
+from hooktrace.tracing.observations import BatchEnded, TaskEnded, ToolAbandoned, ToolEnded, ToolStarted, WaitEnded
+from hooktrace.tracing.spans import MILLISECOND, Outcome
 from hooktrace.tracing.state import GRACE, NEVER, Fold, ToolCall
-from hooktrace.tracing.timeline import TOOL
+from hooktrace.tracing.timeline import TOOL, UNKNOWN
 
 # How surely each source knows an outcome.
 FROM_BATCH, FROM_TRANSCRIPT, FROM_HOOK = 1, 2, 3
@@ -42,6 +42,8 @@ def started(fold: Fold, seen: ToolStarted) -> None:
         fold.unconfirmed_calls[call.id] = seen
     if call.name and seen.server:
         call.server = seen.server
+    if seen.stops_task:
+        call.stops_task = seen.stops_task
     if seen.in_team:
         session.has_team = True
     if seen.content and call.name:
@@ -68,9 +70,15 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
         conversation = session.conversation(seen.agent)
         if seen.at > conversation.ready_at:
             conversation.ready_at = seen.at
+        if conversation.hook_at:
+            call_times.after_hooks(session, seen.agent, seen.at)
     call = session.tools.get(seen.id)
     if not call:
         return
+    if seen.task and call.command:
+        call.task = seen.task
+    if call.stops_task and seen.outcome == "ok":
+        background.ended(fold, TaskEnded(seen.at, "", seen.hook, call.stops_task, "interrupted"))
     if fold.unconfirmed_calls and seen.tool_exists:
         _confirm(fold, call, seen.outcome == "ok")
     call_facts.take(call, seen)
@@ -86,6 +94,8 @@ def ended(fold: Fold, seen: ToolEnded) -> None:
             run.last = seen.at
     if seen.hook:
         call.execution_ms = seen.execution_ms
+        if run and call.certainty < FROM_TRANSCRIPT:
+            session.conversation(call.agent).hook_at = seen.at
         if (began := seen.at - round((seen.execution_ms or 0) * MILLISECOND)) < call.start - STEP:
             # The clock was set back meanwhile.
             call.start = began
@@ -117,6 +127,9 @@ def _outcome_from_transcript(call: ToolCall, seen: ToolEnded) -> Outcome:
 
 
 def batch_ended(fold: Fold, seen: BatchEnded) -> None:
+    if fold.session.open_run(seen.agent):
+        call_times.after_hooks(fold.session, seen.agent, seen.at)
+        fold.session.conversation(seen.agent).request_hook_at = seen.at
     for listed in seen.calls:
         started(fold, listed)
         if call := fold.session.tools.get(listed.id):
@@ -156,54 +169,35 @@ def finish(fold: Fold, call: ToolCall) -> None:
     session.remember(call.id, bool(call.name) and call.trace == session.root[0])
     if call.end < call.start:
         call.end = call.start
-    runs.spend(session, call.agent, TOOL, call.start, call.end)
+    in_hooks = call_times.take_hooks_off(session, call) if call.in_hook else 0
+    is_unclear = not call.in_hook and call.end - call.start >= waits.SHORTEST_WAIT and call_times.may_include_wait(call)
+    if is_unclear:
+        runs.spend_with_callers(session, call.agent, UNKNOWN, call.start, call.end)
+    else:
+        runs.spend(session, call.agent, TOOL, call.start, call.end)
     if session.links:
         _release_agents(fold, call)
     if not call.name:
         return
     span_id = session.span_id(call.id)
     waited = waits.emit(fold, call, span_id)
-    if call.execution_ms is None:
+    if call.execution_ms is None and not is_unclear:
         call.execution_ms = 0 if call.outcome == "denied" else (call.end - call.start - waited) // MILLISECOND
     if (run := session.open_run(call.agent)) and (run.streaks or call.outcome == "error"):
         loops.follow(run, call, span_id)
     attributes = call_facts.finish(call, bool(waited))
-    attributes[attr.CALL_ID], attributes[attr.EXECUTION_MS] = call.id, round(call.execution_ms)
     if waited:
         attributes[attr.WAIT_MS] = waited // MILLISECOND
-    if server := waits.server_of(call):
-        attributes[attr.MCP_SERVER] = server
-    if call.skill:
-        attributes[attr.SKILL] = call.skill
-    events = None
-    error_text = call.content.pop("errors", "") if call.content else ""
-    if call.outcome == "error":
-        attributes[attr.ERROR_TYPE] = error_type = call.error_type or "tool_error"
-        events = [
-            Event(
-                "tool_failure", call.end, {attr.ERROR_TYPE: error_type}, {"errors": error_text} if error_text else None
-            )
-        ]
+    if in_hooks:
+        attributes[attr.HOOK_MS] = in_hooks // MILLISECOND
+    if is_unclear:
+        attributes[attr.MAY_INCLUDE_WAIT] = True
     for open_span in fold.open_ancestors(call.agent, call.parent):
         open_span.tool_calls += 1
-    fold.emit(
-        Span(
-            kind="tool",
-            subject=call.name,
-            trace=call.trace,
-            id=span_id,
-            parent=call.parent,
-            start=call.start,
-            end=call.end,
-            outcome=call.outcome,
-            origin=session.origin,
-            agent=call.agent_type,
-            attributes=attributes,
-            events=events,
-            content=call.content,
-        ),
-        call.agent,
-    )
+    if call.task and call.outcome == "ok":
+        background.begin(fold, call)
+    else:
+        tool_spans.emit(fold, call)
 
 
 def _release_agents(fold: Fold, call: ToolCall) -> None:

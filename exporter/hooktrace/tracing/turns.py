@@ -32,6 +32,7 @@ def prompted(fold: Fold, seen: Prompted) -> None:
     if seen.hook:
         if not turn.in_hook and turn.is_working and not (turn.model_calls or session.conversation("").call):
             turn.start = turn.last = seen.at
+        session.conversation("").request_hook_at = seen.at
         turn.in_hook, turn.client = True, session.hook_client
     else:
         turn.in_transcript = True
@@ -134,7 +135,7 @@ def _is_typed_into(fold: Fold, turn: Run, seen: Prompted) -> bool:
     return turn.prompt_id == seen.prompt_id if seen.prompt_id else fold.session.has_transcript
 
 
-def _close_if_over(fold: Fold, seen: Observation) -> None:
+def close_if_over(fold: Fold, seen: Observation) -> None:
     turn = fold.session.open_turn
     if not turn or seen.agent:
         return
@@ -159,7 +160,7 @@ def command_typed(fold: Fold, seen: CommandTyped) -> None:
     # A client that leaves says nothing of a turn that another one may still be working on.
     if seen.name == "exit" and (turn := session.open_turn) and turn.outcome == "orphaned":
         return
-    _close_if_over(fold, seen)
+    close_if_over(fold, seen)
     turn = session.open_turn
     name, fold.unconfirmed_command = (seen.name, None) if seen.is_confirmed else ("", seen)
     if not turn:
@@ -175,7 +176,7 @@ def command_ran(fold: Fold, seen: CommandRan) -> None:
 
 def compacting(fold: Fold, seen: Compacting) -> None:
     if seen.trigger == "manual":
-        _close_if_over(fold, seen)
+        close_if_over(fold, seen)
     compactions.began(fold, seen)
 
 
@@ -231,7 +232,4 @@ def finish(fold: Fold, turn: Run, at: int, if_cut_short: Outcome) -> None:
     compactions.finish_ended(fold)
     session.compactions.clear()
     attributes: Attributes = {attr.PROMPT_ID: turn.prompt_id} if turn.prompt_id else {}
-    turn.timeline.settle(turn.start, turn.end)
-    for phase, time in turn.timeline.totals.items():
-        attributes[attr.PHASE_SECONDS.format(phase)] = time / SECOND
     runs.emit(fold, turn, turn.parent, attributes)

@@ -71,8 +71,7 @@ def emit(fold: Fold, call: ToolCall, parent: int) -> int:
         if end - start < SHORTEST_WAIT:
             continue
         total += end - start
-        link = session.links.get(call.agent)
-        runs.spend(session, call.agent if link and link.background else "", USER, start, end)
+        runs.spend_with_callers(session, call.agent, USER, start, end)
         answered = wait.end or call.outcome in ("ok", "error")
         fold.emit(
             Span(

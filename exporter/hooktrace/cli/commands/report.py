@@ -28,7 +28,13 @@ from hooktrace.tracing.dimensions import GROUPINGS
 EXAMPLE = "hooktrace report --by project --since 7d"
 Lines = Iterator[list[Piece]]
 Titles = dict[str, str]
-PHASE_NAMES = {"tool": "tools", "user": "waiting for you", "retry": "retries"}
+PHASE_NAMES = {
+    "tool": "tools",
+    "user": "waiting for you",
+    "retry": "retries",
+    "hook": "hooks",
+    "unknown": "tools or waiting",
+}
 WASTE_SHOWN, EPISODES_SHOWN, CONSUMERS_SHOWN = 8, 5, 3
 # The topic that a column belongs to, its heading and its text.
 COLUMNS: list[tuple[str, str, Callable[[Totals], str]]] = [
@@ -171,7 +177,7 @@ def _time(result: Report) -> Lines:
     for phase, seconds in sorted(result.time.items(), key=lambda item: -item[1]):
         if seconds:
             name, bar = PHASE_NAMES.get(phase, phase), "━" * round(40 * seconds / whole)
-            yield [f"  {name:<16}{duration(seconds):>10} {seconds / whole:>5.0%}  ", (bar, "cyan")]
+            yield [f"  {name:<17}{duration(seconds):>9} {seconds / whole:>5.0%}  ", (bar, "cyan")]
 
 
 def _waste(result: Report) -> Lines:

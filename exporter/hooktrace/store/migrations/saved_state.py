@@ -11,6 +11,9 @@ def from_format_1(state: State) -> State:
     turns = [state[name] for name in ("turn", "previous_turn") if state.get(name)]
     for run in (*turns, *state.get("agents", {}).values(), *state.get("past_agents", {}).values()):
         run["phase"] = _phase(run)
+        # A timeline names a phase by its rank, and a new one now ranks above tools and the model.
+        if intervals := run.get("timeline", {}).get("intervals"):
+            run["timeline"]["intervals"] = [(start, end, rank + (rank >= 3)) for start, end, rank in intervals]
     for conversation in state.get("conversations", {}).values():
         if (call := conversation.get("call")) and call["response"].pop("fast", False):
             call["response"]["terms"] = {"hooktrace.speed": "fast"}

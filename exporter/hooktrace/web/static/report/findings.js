@@ -13,6 +13,8 @@ const PHASES = {
   user: ["Waiting for you", "wait"],
   retry: ["Retries", "error"],
   compaction: ["Compaction", "agent"],
+  hook: ["Hooks", "ok"],
+  unknown: ["Tools or waiting", "unclear"],
   other: ["Other", "quiet"],
 };
 

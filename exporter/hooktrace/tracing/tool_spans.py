@@ -1,0 +1,44 @@
+"""The span of a tool call that has ended."""
+
+from hooktrace.tracing import attributes as attr
+from hooktrace.tracing import waits
+from hooktrace.tracing.spans import Event, Span
+from hooktrace.tracing.state import Fold, ToolCall
+
+
+def emit(fold: Fold, call: ToolCall) -> None:
+    session, attributes = fold.session, call.facts
+    attributes[attr.CALL_ID] = call.id
+    if call.execution_ms is not None:
+        attributes[attr.EXECUTION_MS] = round(call.execution_ms)
+    if server := waits.server_of(call):
+        attributes[attr.MCP_SERVER] = server
+    if call.skill:
+        attributes[attr.SKILL] = call.skill
+    events = None
+    error_text = call.content.pop("errors", "") if call.content else ""
+    if call.outcome == "error":
+        attributes[attr.ERROR_TYPE] = error_type = call.error_type or "tool_error"
+        events = [
+            Event(
+                "tool_failure", call.end, {attr.ERROR_TYPE: error_type}, {"errors": error_text} if error_text else None
+            )
+        ]
+    fold.emit(
+        Span(
+            kind="tool",
+            subject=call.name,
+            trace=call.trace,
+            id=session.span_id(call.id),
+            parent=call.parent,
+            start=call.start,
+            end=call.end,
+            outcome=call.outcome,
+            origin=session.origin,
+            agent=call.agent_type,
+            attributes=attributes,
+            events=events,
+            content=call.content,
+        ),
+        call.agent,
+    )
