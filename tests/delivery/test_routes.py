@@ -33,6 +33,12 @@ def test_renamed_destination_keeps_what_it_has_and_what_it_holds(pipeline):
     assert "undelivered" not in one.metric("dropped_total")
 
 
+def test_slash_at_the_end_of_an_address_makes_no_new_destination(pipeline):
+    one = pipeline(**to(main=A)).catch_up(Author().start().turn().end()).deliver()
+    for settings in (to(main=f"{A}/"), to(other=A), to(third=f"{A}/")):
+        assert not any(one.configure(**settings).backfill(export=True).queued.values())
+
+
 def test_destinations_that_swap_names_keep_their_own_records(pipeline):
     one = pipeline(**to(x=A, y=B)).catch_up(Author().start().turn().end()).deliver(A)
     one.configure(**to(x=B, y=A)).deliver()

@@ -54,19 +54,23 @@ def register(db: Database, destinations: "Mapping[str, Destination]") -> None:
 
 
 def _match(wanted: dict[str, str], known: list[Route]) -> dict[str, Route]:
-    matches = {route.name: route for route in reversed(known) if wanted.get(route.name) == route.address}
+    matches = {route.name: route for route in reversed(known) if _is_at(route, wanted.get(route.name, ""))}
     for name, address in wanted.items():
-        renamed = [route for route in known if route.address == address and route not in matches.values()]
+        renamed = [route for route in known if _is_at(route, address) and route not in matches.values()]
         if name not in matches and renamed:
             matches[name] = renamed[0]
     return matches
+
+
+def _is_at(route: Route, address: str) -> bool:
+    return route.address.rstrip("/") == address.rstrip("/")
 
 
 def _activate(db: Database, name: str, address: str, signal: str, route: Route | None) -> int:
     if not route:
         query = "INSERT INTO routes (name, address, signal) VALUES (?, ?, ?) RETURNING key"
         return int(db.execute(query, (name, address, signal)).fetchone()[0])
-    db.execute("UPDATE routes SET name = ?, is_active = 1 WHERE key = ?", (name, route.key))
+    db.execute("UPDATE routes SET name = ?, address = ?, is_active = 1 WHERE key = ?", (name, address, route.key))
     if not route.is_active:
         outbox.complete_traces(db, route.key)
     return route.key
