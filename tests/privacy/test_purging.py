@@ -160,6 +160,15 @@ def test_command_leaves_no_name_in_the_files_or_in_later_pushes(machine, backend
     assert [file for file in machine.home.state.rglob("*") if file.is_file() and b"gone" in file.read_bytes()] == []
 
 
+def test_session_that_is_only_in_the_spool_can_be_purged(machine):
+    kept, gone = Author(), Author(cwd="/work/gone-project")
+    machine.spool(kept.start().turn().end() + gone.start().turn().end())
+    machine.run("purge", "--session", gone.session, "--yes")
+    assert list(by_session(machine.home.spool)) == [kept.session]
+    machine.run("flush")
+    assert [stored["session_id"] for stored in machine.json("sessions")] == [kept.session]
+
+
 def test_before_takes_in_old_sessions_that_are_still_in_the_spool(machine):
     old, recent = (Author(time.time_ns() - days * DAY).start().turn().end() for days in (9, 1))
     machine.spool(old + recent)

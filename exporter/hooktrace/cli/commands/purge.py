@@ -58,12 +58,16 @@ def run(arguments: Namespace) -> None:
 
 
 def _session_named(home: Home, db: Database, prefix: str) -> str:
-    """The archive can have a session that the store's limits have deleted."""
+    """The archive can have a session that the store's limits have deleted, and the spool one that is not stored yet."""
     try:
         return sessions.find(db, prefix).id
     except HooktraceError:
         if (copy := copies.starting_with(home, prefix)) and not changes.key_of(db, copy.origin.session_id):
             return copy.origin.session_id
+        waiting = spool.by_session(home.spool) if home.spool.exists() else {}
+        named = [session_id for session_id in waiting if session_id.startswith(prefix)]
+        if len(named) == 1 and not changes.key_of(db, named[0]):
+            return named[0]
         raise
 
 
