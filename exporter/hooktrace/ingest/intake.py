@@ -63,6 +63,8 @@ class Batch:
 class Intake:
     def __init__(self, home: Home, db: Database, policy: Policy, rescued: dict[Entry, bytes] | None = None) -> None:
         self._folder, self._db, self._policy = home.spool, db, policy
+        # A Path is slow to put into each file's name.
+        self._folder_name = str(home.spool)
         self._rescued = {} if rescued is None else rescued
         self._consumed = database.get(db, "consumed", Consumed, Consumed())
         self._queue: deque[Entry] = deque()
@@ -103,7 +105,7 @@ class Intake:
         batch, size = Batch(self._scanned_until, now, leftovers), 0
         while self._queue and len(batch.files) < BATCH_FILES and size < BATCH_BYTES:
             entry = self._queue.popleft()
-            if reason := self._over_limits.get(entry):
+            if self._over_limits and (reason := self._over_limits.get(entry)):
                 batch.drops[reason] += 1
             elif self._read(batch, entry):
                 size += entry.size
@@ -125,7 +127,7 @@ class Intake:
         """False if the file is not whole."""
         session_id = ""
         try:
-            if not (read := spool.read(self._folder, entry, self._rescued.get(entry))):
+            if not (read := spool.read(self._folder_name, entry, self._rescued.get(entry) if self._rescued else None)):
                 return False
             session_id = read[0].payload.session_id
             self._add(batch, *read)
@@ -146,13 +148,13 @@ class Intake:
         if self._consumed.duplicates.is_repeat(hook, checksum):
             return
         hooks = batch.sessions.get(payload.session_id) or batch.sessions.setdefault(payload.session_id, SessionHooks())
-        hooks.creates_session |= not catalogue.describe(hook).passive
+        hooks.creates_session = hooks.creates_session or not catalogue.describe(hook).passive
         if places.is_excluded(payload.cwd, payload.transcript_path or "", privacy):
             hooks.hooks.append([seen.Excluded(*hook.when)])
             return
         observations = catalogue.observe(hook, privacy)
         hooks.hooks.append(observations)
-        if (path := payload.transcript_path) and TRANSCRIPT_PATH.fullmatch(path):
+        if (path := payload.transcript_path) and path != hooks.transcript and TRANSCRIPT_PATH.fullmatch(path):
             hooks.transcript = path
         if not (payload.tool_name and calls.is_hidden(payload.tool_name, payload.tool_input, privacy)):
             content = _captured(observations) if privacy.classes else None
@@ -174,11 +176,11 @@ class Intake:
             # A new hook may have taken the name of a rescued file.
             files = [entry for entry in files if self._rescued.pop(entry, None) is None]
         if not self.has_backlog:
-            spool.remove(self._folder, files)
+            spool.remove(self._folder_name, files)
             return
         # Removing a file that has reached the disk mostly waits for the disk, so the next batch is read meanwhile.
         pool = ThreadPoolExecutor(REMOVERS)
-        self._removals = [pool.submit(spool.remove, self._folder, files[n::REMOVERS]) for n in range(REMOVERS)]
+        self._removals = [pool.submit(spool.remove, self._folder_name, files[n::REMOVERS]) for n in range(REMOVERS)]
         pool.shutdown(wait=False)
 
 

@@ -36,6 +36,13 @@ class Entry(NamedTuple):
     size: int
 
 
+class Header(NamedTuple):
+    pid: int
+    traceparent: str
+    tags: tuple[tuple[str, str], ...]
+    length: int
+
+
 def scan(folder: Path) -> list[Entry]:
     """Oldest first."""
     entries = []
@@ -67,24 +74,33 @@ def over_limits(entries: list[Entry], limits: Limits, now: int) -> dict[Entry, s
     return dropped
 
 
-def read(folder: Path, entry: Entry, rescued: bytes | None = None) -> tuple[Hook, int] | None:
+def read(folder: Path | str, entry: Entry, rescued: bytes | None = None) -> tuple[Hook, int] | None:
     """The hook and a checksum of its payload, or None if the file is not whole."""
     data = read_at(f"{folder}/{entry.name}", 0, entry.size) if rescued is None else rescued
     fields = data[: 256 * 1024].split(b"\0", 4)
-    if len(fields) < 5 or not fields[0].isdigit():
+    if len(fields) < 5 or not (header := _header(*fields[:4])):
         return None
-    if fields[0] != b"%d" % VERSION:
-        if len(fields[0]) > 2 or int(fields[0]) <= VERSION:
-            return None
-        raise NewerSpool
-    pid = int(fields[1]) if fields[1].isdigit() and len(fields[1]) < 10 else 0
-    client, start = clients.parse(pid, data, sum(map(len, fields[:4])) + 4)
-    body = memoryview(data)[start + len(BOM_UTF8) * data.startswith(BOM_UTF8, start) :]
+    pid, traceparent, tags, length = header
+    client, start = clients.parse(pid, data, length)
+    body = memoryview(data)[start + len(BOM_UTF8) if data.startswith(BOM_UTF8, start) else start :]
     payload = decode(PAYLOAD, body)
-    if not payload:
+    return (Hook(entry.at, payload, client, traceparent, tags, entry.shell), crc32(body)) if payload else None
+
+
+@lru_cache(256)
+def _header(version: bytes, pid: bytes, traceparent: bytes, tags: bytes) -> Header | None:
+    """It is the same in all the files of one client."""
+    if version != b"%d" % VERSION:
+        if version.isdigit() and len(version) <= 2 and int(version) > VERSION:
+            raise NewerSpool
         return None
-    traceparent = fields[2][:64].decode(errors="replace")
-    return Hook(entry.at, payload, client, traceparent, _tags(fields[3]), entry.shell), crc32(body)
+    pairs = list(parse_pairs(tags.decode(errors="replace")).items())
+    return Header(
+        int(pid) if pid.isdigit() and len(pid) < 10 else 0,
+        traceparent[:64].decode(errors="replace"),
+        tuple((key[:64], value[:256]) for key, value in pairs[:MAX_TAGS]),
+        sum(len(field) + 1 for field in (version, pid, traceparent, tags)),
+    )
 
 
 def has_hook_since(folder: Path, pid: int, since: int) -> bool:
@@ -100,12 +116,6 @@ def by_session(folder: Path) -> dict[str, list[Entry]]:
         found = read(folder, entry)
         files[found[0].payload.session_id if found else ""].append(entry)
     return files
-
-
-@lru_cache(64)
-def _tags(text: bytes) -> tuple[tuple[str, str], ...]:
-    pairs = list(parse_pairs(text.decode(errors="replace")).items())
-    return tuple((key[:64], value[:256]) for key, value in pairs[:MAX_TAGS])
 
 
 def is_being_written(entry: Entry, now: int) -> bool:
@@ -124,7 +134,7 @@ def why_not_whole(folder: Path, entry: Entry) -> str:
     return "malformed_payload" if entry.size % SMALLEST_BLOCK else "disk_full"
 
 
-def remove(folder: Path, entries: list[Entry]) -> None:
+def remove(folder: Path | str, entries: list[Entry]) -> None:
     for entry in entries:
         with suppress(FileNotFoundError):
             os.unlink(f"{folder}/{entry.name}")  # noqa: PTH108 (a Path costs more than the call)
