@@ -67,6 +67,12 @@ def test_each_waiting_session_is_told_once_also_after_a_restart(pipeline, messag
     assert messages(one, 100) == []
 
 
+def test_session_that_can_be_answered_links_to_the_live_page(pipeline, messages):
+    one = pipeline(notify=ON | {"link": "https://tunnel.example"}, answers={"enabled": True})
+    (message,) = messages(one.write(waiting(Author().start().prompt())), 200)
+    assert message.endswith("to use Bash. https://tunnel.example/#/live")
+
+
 def test_names_cannot_add_lines_or_escapes_to_a_message(pipeline, messages):
     script = Author(cwd="/w/a\x1b[2J\r\nb\u202e\x9b").start().prompt().wait(400).stop().prompt()
     lines = "\n".join(messages(pipeline(notify=ON).write(waiting(script)), 300)).splitlines()

@@ -9,7 +9,7 @@ from hooktrace.config import Config
 from hooktrace.daemon import channels, news
 from hooktrace.home import Home
 from hooktrace.reports.text import printable
-from hooktrace.store import notices
+from hooktrace.store import notices, sessions
 from hooktrace.store.database import Database, transaction
 from hooktrace.store.notices import Notice
 from hooktrace.tracing import attributes as attr
@@ -38,12 +38,12 @@ class Notifier:
         return bool(self._unsent) or abs(now - self._sent_at) < GATHER
 
     def watch(
-        self, db: Database, sessions: Iterable[Session], finished: list[tuple[str, Span]] | None, now: int
+        self, db: Database, watched: Iterable[Session], finished: list[tuple[str, Span]] | None, now: int
     ) -> None:
         """`finished` is None after a step that stored nothing."""
         if not self._is_on:
             return
-        standing = [notice for session in sessions for notice in news.of_open_session(self._settings, session, now)]
+        standing = [notice for session in watched for notice in news.of_open_session(self._settings, session, now)]
         new = [notice for notice in standing if notice.key not in self._stored]
         turns = [(session_id, span) for session_id, span in finished or () if span.kind == "turn"]
         new += [notice for turn in turns for notice in news.of_turn(self._settings, *turn, now)]
@@ -94,10 +94,11 @@ class Notifier:
         shown = due if len(due) <= MAX_LINES else due[: MAX_LINES - 1]
         more = [f"and {len(due) - len(shown)} more"] * (len(shown) < len(due))
         wants_titles = self._settings.desktop or self._settings.text
-        titles, origin = self._titles(db, shown) if wants_titles else {}, self._origin()
+        titles, links = self._titles(db, shown) if wants_titles else {}, self._links(db, shown)
 
         def body(titles: dict[str, str]) -> str:
-            return "\n".join([*(_line(notice, titles.get(notice.session_id, ""), origin) for notice in shown), *more])
+            lines = (_line(one, titles.get(one.session_id, ""), links.get(one.session_id, "")) for one in shown)
+            return "\n".join([*lines, *more])
 
         channels.send_in_background(self._settings, body(titles if self._settings.text else {}), body(titles))
 
@@ -111,6 +112,17 @@ class Notifier:
             log.warning("A notification goes without titles (%s).", type(error).__name__)
             return {}
 
+    def _links(self, db: Database, shown: list[Notice]) -> dict[str, str]:
+        """By session. One that can be answered links to the Live page, where that is done."""
+        if not (origin := self._origin()):
+            return {}
+        running = sessions.running(db) if self._config.answers.enabled else []
+        waiting = {one.id for one in running if one.activity and one.activity.state == "waiting"}
+        return {
+            name: f"{origin}/#/live" if name in waiting else f"{origin}/#/session?id={quote(name, safe='')}"
+            for name in {one.session_id for one in shown} - {""}
+        }
+
     def _origin(self) -> str:
         if self._settings.link:
             return self._settings.link.rstrip("/")
@@ -120,6 +132,5 @@ class Notifier:
         return liveness.browser_origin(url, self._home.web_token.read_text())
 
 
-def _line(notice: Notice, title: str, origin: str) -> str:
-    link = f"{origin}/#/session?id={quote(notice.session_id, safe='')}" if origin and notice.session_id else ""
+def _line(notice: Notice, title: str, link: str) -> str:
     return " ".join(filter(None, (notice.line, title and f"“{printable(title)}”", link)))
