@@ -129,3 +129,11 @@ def test_rule_to_add_is_text_and_covers_only_what_was_always_approved(machine):
     )
     assert "Add Bash(uv run pytest *)" in machine.run("report", "--text").stdout
     assert "deploy" not in machine.run("report").stdout + machine.run("report", "--json").stdout
+
+
+def test_slow_hooks_are_a_finding_that_leads_to_their_turn(pipeline):
+    session = Author().start().turn().prompt().response(use("a", "Read")).pre("a", "Read").wait(3)
+    one = pipeline().catch_up(session.post("a", "Read", duration_ms=5).result("a").stop().end())
+    (finding,) = build(one.db, "day", Period()).waste
+    assert (finding.kind, finding.count, round(finding.seconds)) == ("slow_hooks", 1, 3)
+    assert one.spans("turn")[1]["span_id"] in str(finding)

@@ -147,11 +147,18 @@ def _oversized_results(waste: Waste, context: Context) -> bool:
     return True
 
 
+def _slow_hooks(waste: Waste, _: Context) -> bool:
+    waste.summary = f"Your hooks took a second or more in {counted(waste.count, 'turn')}"
+    waste.remedy = "Find them with /hooks. Give a slow one a narrower matcher, or `async` if nothing needs its answer."
+    return True
+
+
 KINDS: dict[str, Callable[[Waste, Context], bool]] = {
     "approvals": _approvals,
     "cache_rebuilds": _cache_rebuilds,
     "failing_tool": _failing_tool,
     "loop": _loop,
+    "slow_hooks": _slow_hooks,
     "oversized_results": _oversized_results,
 }
 """Each words its finding, and says whether it is one."""

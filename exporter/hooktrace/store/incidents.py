@@ -9,6 +9,8 @@ from hooktrace.tracing.spans import Span
 
 # About 5,000 tokens.
 OVERSIZED_BYTES = 20_000
+# In one turn.
+SLOW_HOOKS_SECONDS = 1
 
 
 class Incidents(Struct, gc=False):
@@ -68,6 +70,11 @@ def add_oversized(table: Table, call: Span, size: int, slot: int) -> None:
     # An image takes far fewer tokens than its bytes suggest. Text takes about one for every four.
     if attr.RESULT_HAS_MEDIA not in call.attributes:
         table["oversized_results", _name(call), slot].add(call.id, size).tokens += size // 4
+
+
+def add_slow_hooks(table: Table, run: Span, seconds: float, slot: int) -> None:
+    if seconds >= SLOW_HOOKS_SECONDS:
+        table["slow_hooks", "hooks", slot].add(run.id, seconds).seconds += seconds
 
 
 def _name(call: Span) -> object:

@@ -19,7 +19,7 @@ from hooktrace.tracing.increments import has_own_time, number, phase_seconds, wo
 from hooktrace.tracing.spans import MILLISECOND, SECOND, Span
 
 # Raise this when the same spans would now give other sums. Every store then adds its own up again.
-REVISION = 2
+REVISION = 3
 SLOT = 900 * SECOND
 WORK_DIMENSIONS = ("branch", "agent", "version")
 
@@ -228,6 +228,8 @@ def _add_run(span: Span, groups: list[Sums], slot: int, added: Added) -> None:
         work = groups[0]
         for phase, seconds in phase_seconds(span).items():
             setattr(work, f"{phase}_seconds", getattr(work, f"{phase}_seconds") + seconds)
+            if phase == "hook":
+                incidents.add_slow_hooks(added.incidents, span, seconds, slot)
     _add_rate_limits(span, groups, slot, added)
 
 
