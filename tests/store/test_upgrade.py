@@ -15,6 +15,7 @@ from hooktrace.reports.period import Period
 from hooktrace.store import caches, database, routes, series, sessions
 from hooktrace.tracing.dimensions import GROUPINGS
 from tests.support.author import Author
+from tests.support.backend import attributes
 from tests.support.golden import FIXTURES
 from tests.support.installation import install_release, upgrade
 
@@ -132,7 +133,9 @@ def test_commands_answer_as_before_the_upgrade(machine, backend, tmp_path):
     groupings = [by for by in GROUPINGS if re.search(rf"\b{by}\b", machine.run("report", "--help").stdout)]
 
     def answers():
-        return machine.json("sessions"), [machine.json("report", "--by", by)["total"] for by in groupings]
+        # An open session's totals now include the turn that is under way.
+        closed = [one for one in machine.json("sessions") if one["outcome"] != "open"]
+        return closed, [machine.json("report", "--by", by)["total"] for by in groupings]
 
     before = answers()
     upgrade(package)
@@ -147,3 +150,20 @@ def test_commands_answer_as_before_the_upgrade(machine, backend, tmp_path):
     assert [
         (str(point.attributes).count('"a"'), point.as_double) for point in turns.sum.data_points if point.as_double
     ][-1:] == [(1, 2)]
+
+
+def test_secret_that_the_old_version_captured_is_not_sent(machine, backend, tmp_path):
+    package, token = install_release(machine, tmp_path / "venv"), "ghp_" + "a1" * 18
+    backend.answer = lambda request: 503
+    machine.configure(capture={"tool_output": True}, destinations={"main": {"endpoint": backend.url}})
+    output = {"stdout": f"one\n{token}", "password": "x"}
+    machine.spool(Author().start().prompt().tool(tool_response=output).stop().end())
+    machine.run("reconcile")
+    machine.run("stop")
+    assert token in machine.run("show", "--json").stdout
+    upgrade(package)
+    backend.answer = lambda request: 200
+    machine.run("flush")
+    (result,) = filter(None, (attributes(span).get("gen_ai.tool.call.result") for span in backend.spans))
+    assert "stdout" in result
+    assert token not in result

@@ -4,8 +4,9 @@ They fill the exporter's protobuf messages directly, which is four times faster 
 A test holds the result equal to what the SDK and its encoder give.
 """
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 
+from msgspec.structs import replace
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
@@ -13,7 +14,7 @@ from opentelemetry.proto.trace.v1 import trace_pb2 as otlp
 from hooktrace import __version__
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing import conventions
-from hooktrace.tracing.spans import Attributes, Span
+from hooktrace.tracing.spans import Attributes, Content, Span
 
 VALUE_FIELDS = {str: "string_value", bool: "bool_value", int: "int_value", float: "double_value"}
 SAMPLED = 1
@@ -26,9 +27,11 @@ def _fill(message: otlp.Span | otlp.Span.Event | Resource, attributes: Attribute
 
 
 class SpanEncoder:
-    def __init__(self, resource: Attributes, captured: Container[str]) -> None:
+    def __init__(
+        self, resource: Attributes, captured: Container[str], recheck: Callable[[Content], Content] = dict
+    ) -> None:
         """Content of any other class stays behind, even if it was stored while its capture was on."""
-        self._resource, self._captured = resource, captured
+        self._resource, self._captured, self._recheck = resource, captured, recheck
 
     def encode(self, spans: Iterable[tuple[str, Span]]) -> bytes:
         request = ExportTraceServiceRequest()
@@ -37,8 +40,12 @@ class SpanEncoder:
         scope = group.scope_spans.add()
         scope.scope.name, scope.scope.version = "hooktrace", __version__
         for session, span in spans:
-            self._write(scope.spans.add(), session, span)
+            self._write(scope.spans.add(), session, self._rechecked(span) if self._captured else span)
         return request.SerializeToString()
+
+    def _rechecked(self, span: Span) -> Span:
+        events = [replace(event, content=self._recheck(event.content or {})) for event in span.events or ()]
+        return replace(span, content=self._recheck(span.content or {}), events=events)
 
     def _write(self, message: otlp.Span, session: str, span: Span) -> None:
         message.trace_id, message.span_id = bytes.fromhex(span.trace), span.id.to_bytes(8)

@@ -13,6 +13,7 @@ from hooktrace.delivery.otlp_spans import SpanEncoder
 from hooktrace.delivery.resource import Instance, resource_attributes
 from hooktrace.delivery.span_sender import SpanSender
 from hooktrace.home import Home
+from hooktrace.privacy.rules import Privacy
 from hooktrace.store import database, routes
 from hooktrace.store.database import Database
 
@@ -46,7 +47,11 @@ class SenderThread(threading.Thread):
 class Senders:
     def __init__(self, home: Home, db: Database, config: Config, instance: Instance) -> None:
         resource = resource_attributes(config, instance)
-        spans, metrics = SpanEncoder(resource, config.capture.classes), MetricEncoder(resource, instance.since)
+        privacy = Privacy(config.capture, config.exclude)
+        spans, metrics = (
+            SpanEncoder(resource, privacy.classes, privacy.recheck),
+            MetricEncoder(resource, instance.since),
+        )
         self._threads: list[SenderThread] = []
         for route in routes.active(db):
             destination = config.destinations[route.name]
