@@ -153,3 +153,11 @@ def test_resume_names_the_folder_where_the_session_began(pipeline, monkeypatch, 
     one = imported(pipeline(), author.prompt())
     wanted = f"{command} && CLAUDE_CONFIG_DIR={one.claude} claude --resume {author.session}"
     assert resuming.how(Reading(one, author).source).command == wanted
+
+
+def test_pasted_text_is_shown_without_the_clients_marks(pipeline):
+    author = debugging('\n\n<pasted_content id="642e">\nTypeError: x\n</pasted_content id="642e">\nWhy?')
+    one = imported(pipeline(), author)
+    assert Reading(one, author).title == "TypeError: x Why?"
+    assert Reading(one, author).sections("turn")["Prompt"] == "TypeError: x\nWhy?"
+    assert found(one, "pasted") == []

@@ -16,6 +16,8 @@ Kind = Literal["custom_title", "title", "prompt", "command", "notice", "call", "
 # The fields of a call's input that say what it does, the most telling first.
 SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description", "path")
 LEADING_CONTEXT = re.compile(r"\A(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)+\s*", re.DOTALL)
+# Newer clients put these around whatever the user pasted.
+PASTE_MARKS = re.compile(r'\n{0,2}</?pasted_content id="\w+">\n?')
 # Commands colour their output, and the codes would only be clutter.
 COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 # Near the start of a line, this spares decoding it.
@@ -202,7 +204,11 @@ def _typed(content: str | list[_Block], prompt_id: str) -> list[Entry]:
         return [Entry("command", prompt_id, f"! {_inside('bash-input', text)}")]
     if text.startswith("<command-") and (name := _inside("command-name", text).removeprefix("/")):
         return [Entry("command", prompt_id, f"/{name} {_inside('command-args', text)}".strip(), name=name)]
-    return [Entry("prompt", prompt_id, LEADING_CONTEXT.sub("", text))] if prompts.is_prompt(text) else []
+    return [Entry("prompt", prompt_id, _as_typed(text))] if prompts.is_prompt(text) else []
+
+
+def _as_typed(prompt: str) -> str:
+    return "\n".join(filter(None, PASTE_MARKS.split(LEADING_CONTEXT.sub("", prompt))))
 
 
 def _inside(tag: str, text: str) -> str:
