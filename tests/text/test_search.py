@@ -75,3 +75,10 @@ def test_fork_is_not_found_by_its_parents_rows(pipeline):
     one = imported(imported(pipeline(), parent), fork)
     assert found(one, "flaky") == [parent.session]
     assert Reading(one, fork).title == "Try another way"
+
+
+def test_word_is_found_as_it_was_written_whatever_its_letters(pipeline):
+    words = ("5\u00b5s", "\ufb01nd", "\u1fb3\u03b4\u03c9", "İstanbul", "ΟΔΟΣ", "cafe\u0301")
+    author = debugging(" ".join(words))
+    one = imported(pipeline(), author)
+    assert [word for word in words if not found(one, word)] == []

@@ -20,8 +20,10 @@ NOT_IN_A_FIELD_NAME = rb'\w*(?:[^\w"]|"[^:])'
 
 
 def folded(text: str) -> str:
-    """The form in which words are compared."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+    """The form in which words are compared. `casefold` would also change letters that a Finder cannot trace back."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text.lower().replace("ß", "ss").replace("ς", "\u03c3"))
 
 
 def _any_form(letter: str) -> bytes:
