@@ -35,6 +35,7 @@ def test_month_old_session_is_found_read_and_hidden(view, page, visit):
 
     details = page.get_by_role("complementary", name="Span details")
     expect(details.locator("pre")).to_have_text(["pytest -x tests/test_cart.py", "Exit code 1\nAssertionError: zebra"])
+    expect(details.locator(".failure")).to_have_text("Failed: exit code 1")
     expect(page.get_by_role("heading", level=1)).to_contain_text(MARKUP)
     expect(page.get_by_role("treeitem", name="Turn 1")).to_contain_text("Why is the checkout")
     expect(page.get_by_role("treeitem", name="pytest")).to_contain_text("AssertionError: zebra")

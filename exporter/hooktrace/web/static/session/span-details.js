@@ -26,15 +26,17 @@ function event({ name, at, attributes }, start) {
   return h("li", { "data-tone": tone }, h(".event-head", h("b", name), when), pairs(Object.entries(attributes)));
 }
 
-function failure({ outcome, note }) {
+function failure({ outcome, note }, attributes) {
   if (outcome === "orphaned") return "Still open when the client went away";
+  // The note names the call's family, which need not be the one of its commands that failed.
+  if (attributes["process.exit.code"]) return `Failed: exit code ${attributes["process.exit.code"]}`;
   return note ? `Failed: ${words(note)}` : "Failed";
 }
 
 function body(span, { name, trace_id, span_id, events, attributes, links, sections }) {
   const linked = links.map((one) => ["Linked trace", one.trace_id]);
   return [
-    isFailure(span) && h("p.failure", failure(span)),
+    isFailure(span) && h("p.failure", failure(span, attributes)),
     textSections(sections),
     events.length && section("Events", h("ol.events", events.map((one) => event(one, span.start)))),
     section("Attributes", pairs(Object.entries(attributes).sort(([a], [b]) => a.localeCompare(b)))),
