@@ -21,7 +21,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 def test_month_old_session_is_found_read_and_hidden(view, page, visit):
     author = debugging(f"Why is the checkout flaky? {MARKUP}", start=time.time_ns() - 29 * DAY)
-    call(author, "Edit", file_path="/a.py", old_string="before", new_string=MARKUP)
+    call(author, "Edit", file_path="/a.py", old_string="obsolete", new_string=MARKUP)
     view.machine.spool(rows_only(author) + rows_only(debugging("Something else")))
     view.machine.run("backfill")
     visit(view, "history")
@@ -40,7 +40,7 @@ def test_month_old_session_is_found_read_and_hidden(view, page, visit):
     expect(page.get_by_role("treeitem", name="Turn 1")).to_contain_text("Why is the checkout")
     expect(page.get_by_role("treeitem", name="pytest")).to_contain_text("AssertionError: zebra")
     page.get_by_role("treeitem", name="a.py").click()
-    expect(details.locator(".diff-line")).to_have_text(["-before", f"+{MARKUP}"])
+    expect(details.locator(".diff-line")).to_have_text(["-obsolete", f"+{MARKUP}"])
     expect(page.locator("main img")).to_have_count(0)
 
     page.get_by_role("button", name="Hide text").click()
@@ -49,7 +49,7 @@ def test_month_old_session_is_found_read_and_hidden(view, page, visit):
             page.goto(f"{view.origin}/#/{route}")
             page.reload()
         expect(page.locator(drawn).first).to_be_visible()
-        assert not [word for word in ("checkout", "test_cart", "zebra", "before") if word in page.content()]
+        assert not [word for word in ("checkout", "test_cart", "zebra", "obsolete") if word in page.content()]
     page.get_by_role("button", name="Hide text").click()
     expect(page.get_by_role("link", name="Why is the checkout flaky?")).to_be_visible()
 
