@@ -10,7 +10,7 @@ from hooktrace.store import purging
 from hooktrace.text import resuming
 from hooktrace.tracing.spans import SECOND
 from tests.support.author import Author
-from tests.text.work import Reading, append, call, debugging, delegate, found, imported, say, transcript
+from tests.text.work import Reading, append, call, debugging, delegate, found, imported, matches, say, transcript
 
 LABELS = [
     "Why is the checkout flaky?",
@@ -161,3 +161,19 @@ def test_pasted_text_is_shown_without_the_clients_marks(pipeline):
     assert Reading(one, author).title == "TypeError: x Why?"
     assert Reading(one, author).sections("turn")["Prompt"] == "TypeError: x\nWhy?"
     assert found(one, "pasted") == []
+
+
+def test_command_typed_with_an_exclamation_mark_has_its_text_unless_bash_is_excluded(pipeline):
+    author = Author().row("user", message={"content": "<command-name>/model</command-name>"})
+    for text in ("<bash-input>ls walrus</bash-input>", "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>"):
+        author.row("user", message={"content": text})
+    say(author.wait(9).prompt("Go on."), "Done.")
+    one = imported(pipeline(), author)
+    read = Reading(one, author)
+    assert (read.title, read.labels) == ("Go on.", ["ls walrus", "Go on."])
+    assert read.sections("tool") == {"Command": "ls walrus", "Result": "a.py"}
+    assert matches(one, "walrus")[0].hit.span_id == next(
+        f"{span.id:016x}" for span in read.spans if span.kind == "tool"
+    )
+    excluding = imported(pipeline(exclude={"tools": ["Bash"]}), author)
+    assert found(excluding, "walrus", True) == found(excluding, "a.py", True) == []

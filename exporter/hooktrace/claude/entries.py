@@ -16,6 +16,7 @@ Kind = Literal["custom_title", "title", "prompt", "command", "notice", "call", "
 # The fields of a call's input that say what it does, the most telling first.
 SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description", "path")
 LEADING_CONTEXT = re.compile(r"\A(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)+\s*", re.DOTALL)
+SHELL_ROWS = ("<bash-input>", "<bash-stdout>", "<bash-stderr>")
 # Newer clients put these around whatever the user pasted.
 PASTE_MARKS = re.compile(r'\n{0,2}</?pasted_content id="\w+">\n?')
 # Commands colour their output, and the codes would only be clutter.
@@ -118,6 +119,8 @@ class _Row(Struct, rename="camel", gc=False):
     attachment: _Attachment | None = None
     timestamp: Annotated[datetime, Meta(tz=True)] | None = None
     cwd: str = ""
+    uuid: str | None = None
+    parent_uuid: str | None = None
     prompt_id: str = ""
     is_meta: bool = False
     is_sidechain: bool = False
@@ -186,11 +189,23 @@ def _of_row(row: _Row) -> list[Entry]:
         ]
     if row.type != "user":
         return []
+    if isinstance(content, str) and content.startswith(SHELL_ROWS):
+        return _of_typed_shell(row, content)
     return [
         Entry("result", one.tool_use_id, content=one.content, is_error=bool(one.is_error), details=row.tool_use_result)
         for one in blocks
         if one.type == "tool_result"
     ] or _typed(content, row.prompt_id)
+
+
+def _of_typed_shell(row: _Row, text: str) -> list[Entry]:
+    """A command typed with ! is a call, whose id is that of its first row. It can also begin a turn."""
+    if text.startswith("<bash-input>"):
+        given = Raw(json.encode({"command": _inside("bash-input", text)}))
+        return [Entry("call", row.uuid or "", content=given, name="Bash"), *_typed(text, row.prompt_id)]
+    output = "\n".join(filter(None, (_inside("bash-stdout", text), _inside("bash-stderr", text))))
+    has_failed = text.startswith("<bash-stderr>Command failed")
+    return [Entry("result", row.parent_uuid or "", content=Raw(json.encode(output)), is_error=has_failed)]
 
 
 def _typed(content: str | list[_Block], prompt_id: str) -> list[Entry]:

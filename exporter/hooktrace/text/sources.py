@@ -188,6 +188,8 @@ class Source:
             self.excludes_folder(entry.cwd)
             or (entry.kind == "call" and calls.is_hidden(entry.name, entry.content, privacy))
             or (entry.kind == "command" and calls.command_name(entry.name, privacy) != entry.name)
+            # A command without a name was typed with "!".
+            or (entry.kind == "command" and not entry.name and privacy.hides_tool("Bash"))
             # What a subagent is told is the input of the call that started it.
             or (entry.kind == "prompt" and entry.in_subagent and any(map(privacy.hides_tool, AGENT_TOOLS)))
         )

@@ -55,7 +55,7 @@ def _first_prompt(source: Source, file: ChunkedFile) -> Entry | None:
                     return entry
                 if entry.kind == "command":
                     command = entry
-                elif command and entry.kind in ("reply", "call"):
+                elif command and entry.response_id and entry.kind in ("reply", "call"):
                     # The model has answered it, unlike /clear or /model.
                     return command
     return command
