@@ -201,7 +201,7 @@ def _waste(result: Report) -> Lines:
         if (others := waste.session_count - len(waste.sessions)) > 0:
             yield [(f"{'':13}and {counted(others, 'more session')}", "dim")]
     if len(result.waste) > WASTE_SHOWN:
-        yield [(f"  {len(result.waste) - WASTE_SHOWN} smaller ones are in --json.", "dim")]
+        yield [(f"  --json has {counted(len(result.waste) - WASTE_SHOWN, 'smaller one')} too.", "dim")]
 
 
 def _rate_limits(result: Report, named: Titles) -> Lines:
