@@ -80,7 +80,8 @@ def test_waste_is_ranked_by_its_share_and_has_remedies(pipeline):
     for number in range(4):
         call = f"a{number}"
         session.pre(call).hook("PermissionRequest", tool_name="Bash", tool_input={}, number=number).wait(30).post(call)
-        session.pre(f"f{number}", "mcp__db__get").wait(5).post(f"f{number}", "mcp__db__get", "PostToolUseFailure")
+        session.pre(f"f{number}", "mcp__db__get").wait(5)
+        session.post(f"f{number}", "mcp__db__get", "PostToolUseFailure", duration_ms=5000)
     miss = {"cache_miss_reason": {"type": "model_changed", "cache_missed_input_tokens": 200}}
     session.response(diagnostics=miss, usage={"cache_creation_input_tokens": 200})
     report = build(pipeline().catch_up(session.stop().end()).db, "day", Period())

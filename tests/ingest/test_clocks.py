@@ -157,3 +157,11 @@ def test_flush_delivers_what_follows_a_step_back(machine, backend):
     machine.run("flush")
     assert [span.name for span in backend.spans].count("invoke_agent claude-code") == 8
     assert {span.parent_span_id for span in backend.spans} <= {b"", *(span.span_id for span in backend.spans)}
+
+
+@pytest.mark.parametrize("seconds", [-5, 5])
+def test_forks_own_turn_is_live_whatever_its_rows_are_dated(pipeline, seconds):
+    script = script_of("2.1.358/resume_fork_compact")
+    assert facts(play(pipeline(), clocks.skew_transcript(script, seconds), "follow")) == facts(
+        pipeline().catch_up(script)
+    )

@@ -74,3 +74,13 @@ def test_a_session_at_a_limit_names_it_and_its_reset(claude, card, page):
         assert claude.machine.json("sessions")[0]["activity"]["until"] == reset * 10**9
         if terminal.state["status"] == "waiting":
             terminal.press("Escape", until="idle")
+
+
+def test_a_session_whose_background_command_runs_is_not_idle(claude, card, page):
+    name, arguments = bash("until [ -e go ]; do sleep 0.1; done")
+    with claude.terminal("--allowedTools", "Bash") as terminal:
+        terminal.say(play(tools((name, arguments | {"run_in_background": True})), DONE), until="")
+        expect_in_group(page, "Working", "Running Bash in the background")
+        expect(card.locator(".pill")).to_have_text("Background")
+        (claude.project / "go").touch()
+        expect_in_group(page, "Idle", "Ready for a prompt")

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from hooktrace.claude.transcript_files import Item
-from hooktrace.ingest.anchors import CLOSE, Anchors, HookObservations, begin_transcript
+from hooktrace.ingest.anchors import CLOSE, NEW_TRANSCRIPT, Anchors, HookObservations, begin_transcript
 from hooktrace.ingest.hook_order import true_order
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.clock import LARGEST_SKEW, STEP, TICK, WRITTEN_EARLY, is_coarse, is_stamped_in_order
@@ -141,7 +141,7 @@ def _place(hooks: list[HookObservations], found: dict[int, int], rows: Rows, ske
             if written_at < before - STEP:
                 step = rows.step_at(reached, before - skew, at)
             position = at + step
-            if not number and positions and begin_transcript(hooks):
+            if not number and positions and begin_transcript(hooks, (*NEW_TRANSCRIPT, "fork")):
                 position = min(position, positions[0])
         if position < reached:
             at, position = at + min(reached - position, LARGEST_SKEW), reached

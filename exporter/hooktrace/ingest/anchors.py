@@ -16,9 +16,9 @@ NEW_TRANSCRIPT = ("startup", "clear")
 AFTER_A_STOP = (seen.Prompted, seen.CommandTyped, seen.StopRefused, seen.StopConfirmed)
 
 
-def begin_transcript(hooks: list[HookObservations]) -> bool:
+def begin_transcript(hooks: list[HookObservations], sources: tuple[str, ...] = NEW_TRANSCRIPT) -> bool:
     """Whether these are the first hooks of a session that has no earlier rows. Some events can precede SessionStart."""
-    return any(isinstance(hook[0], seen.Started) and hook[0].source in NEW_TRANSCRIPT for hook in hooks[:3])
+    return any(isinstance(hook[0], seen.Started) and hook[0].source in sources for hook in hooks[:3])
 
 
 class Anchors:

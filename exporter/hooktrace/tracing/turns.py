@@ -196,6 +196,8 @@ def copied(fold: Fold, seen: Copied) -> None:
     # A fork gives its copies the id of its own first prompt, which is still to come.
     if turn.id == session.span_id(key := f"turn/{turn.prompt_id}"):
         session.finished.pop(key, None)
+    if session.is_live and not process.turns:
+        process.start = max(process.start, session.live_since)
     is_first_root = process.id == session.span_id("session/")
     if is_first_root and not session.trace_spans and not session.clients and not session.compactions:
         session.process = None
