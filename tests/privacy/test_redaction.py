@@ -125,3 +125,15 @@ def test_value_that_cannot_be_checked_is_withheld_and_the_next_is_not(pipeline, 
     assert (WITHHELD in first, "0123" in first, "[redacted]: hi" in second) == (True, False, True)
     assert caplog.text.count("capture.redact") == 1
     assert kept(Raw(b"[" * 5000 + b"]" * 5000)) == WITHHELD
+
+
+def test_cut_json_loses_only_its_secrets_when_it_is_redacted_again():
+    value = {"ok": False, "stdout": "Cookie: a=b\nCUST-12\n" + 'say "\x1b"\n' * 40, "list": [1.5, None] * 40}
+    for length in range(70, 1000, 7):
+        first, again = (
+            Privacy(parse(Capture, {"tool_output": True, "max_length": length, "redact": own}), Exclude())
+            for own in ([], [r"\bCUST-\d+"])
+        )
+        stored = first.capture("tool_output", raw(value))
+        expected = stored["tool_output"].replace("CUST-12", "[redacted]")
+        assert again.recheck(stored)["tool_output"].startswith(expected[: length - 10])

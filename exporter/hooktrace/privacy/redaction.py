@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -25,6 +26,9 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 # A prompt or a search for tools can name one that the user excludes.
 MCP_NAME = re.compile(r"mcp__[\w-]+")
 SECRET_NAME = regex.compile(secrets.NAME + r"[\w-]{0,32}\Z")
+# The text of a JSON string, then its end. A cut can fall in the middle of an escape.
+JSON_STRING = re.compile(r'"((?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+)(?:"|(?:\\\w{0,4}…)?\Z)')
+CUT_JSON = re.compile(rf"[\[{{](?:{JSON_STRING.pattern}|[\[\]{{}}:,\d.eE+-]|true|false|null)*+[a-z]{{0,4}}…?")
 log = logging.getLogger(__name__)
 
 Range = tuple[int, int]
@@ -34,6 +38,13 @@ class Syntax(str):
     """A piece of JSON that is not a string."""
 
 
+@dataclass
+class CutJson:
+    """The beginning of a JSON text."""
+
+    text: str
+
+
 class Redactor:
     def __init__(self, own_patterns: Iterable[re.Pattern[str]], length: int, hides_tool: Callable[[str], bool]) -> None:
         self._own = [*map(_with_timeout, own_patterns)]
@@ -41,9 +52,17 @@ class Redactor:
         self._length, self._hides_tool = length, hides_tool
         self._has_warned = False
 
-    def redact(self, value: str | msgspec.Raw) -> str:
+    def redact_again(self, text: str) -> str:
+        """JSON is redacted string by string. As plain text it is one line, all of which a header's value would take."""
         try:
-            text = self._redact(value if isinstance(value, str) else json.loads(str(value, errors="replace")))
+            msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
+        except (msgspec.DecodeError, RecursionError):
+            return self.redact(CutJson(text) if CUT_JSON.fullmatch(text) else text)
+        return self.redact(msgspec.Raw(text.encode()))
+
+    def redact(self, value: str | msgspec.Raw | CutJson) -> str:
+        try:
+            text = self._redact(json.loads(str(value, errors="replace")) if isinstance(value, msgspec.Raw) else value)
         except (ValueError, RecursionError):
             return WITHHELD[: self._length]
         except TimeoutError:
@@ -88,6 +107,9 @@ def _pieces(value: Any) -> Iterator[str]:
     """The value as JSON, with its strings left decoded and the values of secret names left out."""
     if isinstance(value, str):
         yield value
+    elif isinstance(value, CutJson):
+        for number, part in enumerate(JSON_STRING.split(value.text)):
+            yield json.loads(f'"{part}"') if number % 2 else Syntax(part)
     elif isinstance(value, dict):
         yield Syntax("{")
         for number, (name, item) in enumerate(value.items()):

@@ -27,18 +27,7 @@ class Privacy:
 
     def recheck(self, content: Content) -> Content:
         """For stored text on its way out: an earlier version, or earlier settings, may have let a secret through."""
-        return {
-            kind: self._redactor.redact(_as_captured(text)) for kind, text in content.items() if kind in self.classes
-        }
+        return {kind: self._redactor.redact_again(text) for kind, text in content.items() if kind in self.classes}
 
     def excludes_any(self, folders: Iterable[Path]) -> bool:
         return any(pattern.matches(folder) for folder in folders for pattern in self._folders)
-
-
-def _as_captured(text: str) -> str | msgspec.Raw:
-    """JSON is redacted value by value, so that it stays JSON. Text that was cut is no longer JSON."""
-    try:
-        msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
-    except (msgspec.DecodeError, RecursionError):
-        return text
-    return msgspec.Raw(text.encode())
