@@ -97,11 +97,11 @@ def assistant(row: Row, at: int, agent: str, privacy: Privacy) -> Observations:
     if usage:
         if (usage.speed, usage.inference_geo, usage.service_tier) not in STANDARD_TERMS:
             response.terms = _terms(usage)
-        # Nearly always, the iterations only repeat the usage.
-        if b"advisor_message" in (steps := bytes(usage.iterations)):
+        # Nearly always, the iterations only repeat the usage. On bytes, `find` is much faster than `in`.
+        if (steps := bytes(usage.iterations)).find(b"advisor_message") >= 0:
             advice = [step for step in decode(ITERATIONS, steps) or () if step.type == "advisor_message"]
             response.advisors = [(model_name(step.model or "unknown"), _usage(step)) for step in advice]
-    if not (stop_reason and response.usage.context):
+    if not (stop_reason and (response.usage.input or response.usage.context)):
         response.is_partial = _is_partial(response.usage, message.content)
     if row.requested_model and row.requested_model != message.model:
         response.requested = requested_model(row.requested_model)

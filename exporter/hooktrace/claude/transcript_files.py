@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -15,8 +16,9 @@ from hooktrace.privacy.rules import Privacy
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.spans import MILLISECOND
 
-# Outside the years 2001 to 2096, a row keeps the time of the one before.
-EARLIEST, LATEST = 1e9, 4e9
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# In days. Outside the years 2001 to 2096, a row keeps the time of the one before.
+EARLIEST, LATEST = 11_574, 46_297
 
 
 class LastResponse(Struct, array_like=True, gc=False):
@@ -133,8 +135,9 @@ def read(path: str, key: str, cursor: Cursor, privacy: Privacy, longest: int) ->
                 if lost:
                     yield at, [], cursor, end, None, lost
                 continue
-            if row.timestamp and EARLIEST < (seconds := row.timestamp.timestamp()) < LATEST:
-                at = int(seconds * 1000 + 0.5) * MILLISECOND
+            # This is several times faster than `timestamp()`.
+            if row.timestamp and EARLIEST <= (age := row.timestamp - EPOCH).days < LATEST:
+                at = (age.days * 86_400_000 + age.seconds * 1000 + (age.microseconds + 500) // 1000) * MILLISECOND
             if not at:
                 if row.message and row.message.usage:
                     yield at, [], cursor, end, None, "malformed_row"

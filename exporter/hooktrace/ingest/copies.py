@@ -43,7 +43,7 @@ class Copies:
             if len(observations) > 1:
                 self._name_calls(observations, row, cursor)
             return observations
-        if isinstance(first, CLAIMED_BY_UUID):
+        if type(first) in CLAIMED_BY_UUID:
             key = row.uuid or f"{self._session.id}/{first.agent}/{first.at}"
             text = key if len(key) >= repeats.SHORTEST_UNIQUE_ID else f"{key}/{first.at}"
             if (instead := self._if_copy(key, text, first, row, cursor)) is not None:

@@ -60,9 +60,11 @@ GROUPINGS: dict[str, tuple[str, ...]] = {
     "pr": _ALL_WORK,
 }
 """What a report's rows can be, each with the kinds of span that it splits."""
-_ATTRIBUTES = [dimension.attribute for dimension in DIMENSIONS.values() if dimension.attribute]
+_ATTRIBUTES = {dimension.attribute for dimension in DIMENSIONS.values() if dimension.attribute}
 
 
 def signature(span: Span) -> tuple[object, ...]:
     """Spans with the same signature are in the same groups. Most share theirs, so the groups are worked out once."""
-    return span.kind, span.subject, span.agent, span.origin, *map(span.attributes.get, _ATTRIBUTES)
+    origin, attributes = span.origin, span.attributes
+    common = span.kind, span.subject, span.agent, origin.branch, origin.version
+    return common if _ATTRIBUTES.isdisjoint(attributes) else (*common, *map(attributes.get, _ATTRIBUTES))

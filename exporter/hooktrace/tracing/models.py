@@ -144,7 +144,9 @@ def _spans(fold: Fold, call: ModelCall, terms: Attributes | None) -> list[Span]:
     if terms:
         attributes |= terms
     spans = [new_span(session, call, response.id, response.model, response.usage, attributes)]
-    for number, (model, usage) in enumerate(response.advisors or ()):
+    if not response.advisors:
+        return spans
+    for number, (model, usage) in enumerate(response.advisors):
         # An advisor runs where the call does, but not at its speed.
         where = {name: value for name, value in (terms or {}).items() if name != attr.SPEED}
         key = f"{response.id}/advisor/{number}"

@@ -63,8 +63,10 @@ def _all_waits(call: ToolCall) -> list[Wait]:
 
 def emit(fold: Fold, call: ToolCall, parent: int) -> int:
     """Emits the waits of a call that has ended, and returns their total."""
+    if not (waits := _all_waits(call)):
+        return 0
     session, total = fold.session, 0
-    for number, wait in enumerate(_all_waits(call)):
+    for number, wait in enumerate(waits):
         # Nothing fires on approval, but the Post event says how long the call then ran.
         ran = round((call.execution_ms or 0) * MILLISECOND) if wait.reason == "permission" else 0
         start, end = max(wait.start, call.start), min(wait.end or call.end - ran, call.end)
