@@ -165,13 +165,13 @@ def test_pasted_text_is_shown_without_the_clients_marks(pipeline):
 
 def test_command_typed_with_an_exclamation_mark_has_its_text_unless_bash_is_excluded(pipeline):
     author = Author().row("user", message={"content": "<command-name>/model</command-name>"})
-    for text in ("<bash-input>ls walrus</bash-input>", "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>"):
+    for text in ("<bash-input>ls walrus</bash-input>", "<bash-stdout>&lt;a.py&gt;</bash-stdout>"):
         author.row("user", message={"content": text})
     say(author.wait(9).prompt("Go on."), "Done.")
     one = imported(pipeline(), author)
     read = Reading(one, author)
     assert (read.title, read.labels) == ("Go on.", ["ls walrus", "Go on."])
-    assert read.sections("tool") == {"Command": "ls walrus", "Result": "a.py"}
+    assert read.sections("tool") == {"Command": "ls walrus", "Result": "<a.py>"}
     assert matches(one, "walrus")[0].hit.span_id == next(
         f"{span.id:016x}" for span in read.spans if span.kind == "tool"
     )

@@ -204,6 +204,8 @@ def _of_typed_shell(row: _Row, text: str) -> list[Entry]:
         given = Raw(json.encode({"command": _inside("bash-input", text)}))
         return [Entry("call", row.uuid or "", content=given, name="Bash"), *_typed(text, row.prompt_id)]
     output = "\n".join(filter(None, (_inside("bash-stdout", text), _inside("bash-stderr", text))))
+    # The client escapes the output, but not the command.
+    output = output.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     has_failed = text.startswith("<bash-stderr>Command failed")
     return [Entry("result", row.parent_uuid or "", content=Raw(json.encode(output)), is_error=has_failed)]
 
