@@ -97,6 +97,9 @@ def test_page_answers_what_the_terminal_shows(answering, page, visit):
         panel.get_by_role("button", name="Answer").click()
 
         expect(panel.locator("pre")).to_have_text("touch denied")
+        page.set_viewport_size({"width": 390, "height": 800})
+        expect(panel.locator("pre")).to_be_in_viewport()
+        assert page.locator(".masthead").evaluate("(bar) => bar.scrollWidth <= bar.clientWidth")
         panel.get_by_label("Reason to deny").fill(f"Not the {SECRET}")
         panel.get_by_role("button", name="Deny").click()
         terminal.until("idle")
