@@ -130,7 +130,20 @@ def test_requests_side_by_side_end_one_by_one_and_take_one_answer_each(client):
     for request in (first, second):
         with pytest.raises(HooktraceError, match="Nothing was done"):
             requests.send(home, request, Answer("deny"))
-    assert not list(home.answers.iterdir())
+    assert [file.read_text() for file in home.answers.iterdir()] == ["allow"]
+
+
+def test_repeated_command_does_not_allow_the_next_request(client):
+    machine = client.machine
+    hook, _ = client.ask({"command": "ls"})
+    machine.run("answer", client.id, "--allow")
+    assert output(hook) == ALLOWED
+    hook, _ = client.ask({"command": "rm -r build"})
+    assert "Nothing was done" in machine.run("answer", client.id, "--allow", check=False).stderr
+    assert hook.poll() is None
+    machine.run("answer", client.id)
+    machine.run("answer", client.id, "--allow")
+    assert output(hook) == ALLOWED
 
 
 @pytest.mark.parametrize("damage", [b"", b"allow", b'{"decision": "yes"}', b'{"decision": "answer"}'])

@@ -1,7 +1,8 @@
 """`hooktrace answer`."""
 
+import time
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
+from contextlib import closing, suppress
 
 from hooktrace.answering import display, folder, requests, require_enabled
 from hooktrace.answering.decisions import Answer, questions_in
@@ -15,6 +16,8 @@ from hooktrace.store.database import Database
 
 EXAMPLE = 'hooktrace answer 3f2a --deny --reason "Use the staging database."'
 DONE = {"allow": "Allowed", "deny": "Denied", "answer": "Answered"}
+# The same decision again, this soon after the last and for a request this new, is taken for a repeat.
+REPEAT_SECONDS, NEW_SECONDS = folder.IN_PASSING_SECONDS, 5
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -46,9 +49,10 @@ def run(arguments: Namespace) -> None:
     if not (arguments.allow or arguments.deny or arguments.choice or arguments.other):
         _show(home, session_id, pending, arguments)
         return
-    request = _meant(home, session_id, pending, arguments.request)
+    request = _meant(home, session_id, pending, arguments)
     answer = _answer(home, request, arguments)
     requests.send(home, request, answer)
+    folder.draft(home, session_id, answer.decision.encode()).rename(home.answers / f"{session_id}.answered")
     folder.remove(home.answers / f"{session_id}.shown")
     if arguments.json:
         print_json({"session_id": session_id, "request": request.id, "tool": request.tool, "decision": answer.decision})
@@ -65,10 +69,11 @@ def _session(db: Database, prefix: str, pending: list[Request]) -> str:
     return waiting.pop() if waiting else sessions.find(db, prefix or "?").id
 
 
-def _meant(home: Home, session_id: str, pending: list[Request], request_id: str | None) -> Request:
+def _meant(home: Home, session_id: str, pending: list[Request], arguments: Namespace) -> Request:
     """The request that is named, or else the one that was last shown, or else the only one."""
     again = f"`hooktrace answer {session_id[:8]}` shows what it waits for now."
     shown = home.answers / f"{session_id}.shown"
+    request_id = arguments.request
     if request_id is None and shown.exists():
         request_id = shown.read_text()
     if request_id is not None:
@@ -79,7 +84,18 @@ def _meant(home: Home, session_id: str, pending: list[Request], request_id: str 
         raise HooktraceError(f"Session {session_id[:8]} waits for nothing that can be answered here. Nothing was done.")
     if len(pending) > 1:
         raise HooktraceError(f"This session has {len(pending)} requests. Name one with --request. {again}")
+    if _is_repeat(home, pending[0], arguments):
+        raise HooktraceError(f"The last request was already answered, and this one is new. Nothing was done. {again}")
     return pending[0]
+
+
+def _is_repeat(home: Home, request: Request, arguments: Namespace) -> bool:
+    decision = "allow" if arguments.allow else "deny" if arguments.deny else "answer"
+    last, now = home.answers / f"{request.session_id}.answered", time.time()
+    with suppress(FileNotFoundError):
+        is_soon = now - last.stat().st_mtime < REPEAT_SECONDS and now - request.since / 1e9 < NEW_SECONDS
+        return is_soon and last.read_text() == decision
+    return False
 
 
 def _answer(home: Home, request: Request, arguments: Namespace) -> Answer:
