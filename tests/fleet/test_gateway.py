@@ -24,11 +24,11 @@ def connect(machine, destination):
 
 
 def cost_at(at, dollars):
-    return Push(at, {metrics.COST.name: {("a-model", "shop"): Sample(dollars)}})
+    return Push(at, {metrics.COST.name: {(("model", "a-model"), ("project", "shop")): Sample(dollars)}})
 
 
 def send(gateway, instance, push, previous=None):
-    encoder = MetricEncoder({"service.name": "claude-code", "service.instance.id": instance}, {}, 60 * SECOND)
+    encoder = MetricEncoder({"service.name": "claude-code", "service.instance.id": instance}, 60 * SECOND)
     request = encoder.encode(push, previous or Push())
     assert Connection(parse(Destination, gateway.destination())).send("metrics", request).verdict == "accepted"
 
