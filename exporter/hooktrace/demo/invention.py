@@ -49,6 +49,8 @@ class Plan:
     """Seconds that the person lets pass after a turn that ends during a failure."""
     is_headless: bool = False
     """As under `claude -p`, where nobody is asked, and retries have a status."""
+    is_stuck: bool = False
+    """Every shell command is the same one, and fails."""
 
 
 class _Client:
@@ -146,6 +148,7 @@ class _Client:
                 self.compact()
             count = self.random.choice((1, 1, 1, 2, 3)) if remaining and self.now < self.plan.until else 0
             names = self.random.choices(list(TOOLS), [tool[0] for tool in TOOLS.values()], k=count)
+            names = ["Bash"] * count if self.plan.is_stuck else names
             calls = [
                 (self.id("toolu_"), "Read" if agent and name in ("Agent", "AskUserQuestion") else name)
                 for name in names
@@ -196,7 +199,10 @@ class _Client:
         message = {"id": self.id("msg_"), "type": "message", "role": "assistant", "model": model}
         message |= self.usage(agent, model) | {"stop_reason": "tool_use" if calls else "end_turn"}
         request = self.id("req_")
-        self.deeds |= {call_id: invent_deed(self.details, name, self.project) for call_id, name in calls}
+        self.deeds |= {
+            call_id: invent_deed(Random(0) if self.plan.is_stuck else self.details, name, self.project)
+            for call_id, name in calls
+        }
         uses = [{"type": "tool_use", "id": id, "name": name, "input": self.deeds[id].input} for id, name in calls]
         answers |= self.cause | {"effort": self.effort}
         for block in ({"type": "text", "text": "A made-up reply."}, *uses):
@@ -256,7 +262,7 @@ class _Client:
         response = self.subagent() if name == "Agent" else dict(deed.record)
         self.wait(seconds)
         done = tool | {"tool_use_id": call_id, "duration_ms": (self.now - began) // MILLISECOND}
-        if self.random.random() < fails:
+        if self.random.random() < fails or self.plan.is_stuck:
             self.hook("PostToolUseFailure", agent, **done, error=deed.error)
             result, response = result | {"is_error": True, "content": deed.error}, response if name == "Agent" else {}
         else:
@@ -283,7 +289,7 @@ def invent_session(random: Random, start: int, plan: Plan) -> Script:
 
 
 def invent_stream(random: Random, start: int, seconds: float) -> list[Script]:
-    """A busy team: a rate-limit storm in the middle, a brief outage, a bad login and some killed clients."""
+    """A busy team: a rate-limit storm in the middle, a brief outage, a bad login, a loop and some killed clients."""
 
     def at(share: float) -> int:
         return start + int(share * seconds * SECOND)
@@ -295,6 +301,6 @@ def invent_stream(random: Random, start: int, seconds: float) -> list[Script]:
         failures = ((0, at(1), 401),) if number == 11 else trouble
         plan = Plan(1 if number == 11 else random.randint(3, 8), pace, failures, number % 8 == 5, until=at(0.95))
         plan.patience, plan.model = 30, UNPRICED_MODEL if number == 22 else ""
-        plan.is_headless = number % 3 == 1
+        plan.is_headless, plan.is_stuck = number % 3 == 1, number == 1
         scripts.append(invent_session(random, at(0.8 * number / 24), plan))
     return scripts
