@@ -8,7 +8,7 @@ import time
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import DecodeError, Struct, json, msgpack
 
@@ -99,14 +99,16 @@ def _admit(db: Database, label: str, value: str, now: int) -> str:
     """The value, or `other` where an open-ended label has no room for it."""
     if label not in LABEL_CAPS:
         return value
+    known = db.execute("SELECT used_at FROM label_values WHERE label = ? AND value = ?", (label, value)).fetchone()
+    if known and abs(now - known[0]) <= DAY:
+        return value
     used = dict(db.execute("SELECT value, used_at FROM label_values WHERE label = ?", (label,)))
-    if value not in used and len(used) >= LABEL_CAPS[label]:
+    if not known and len(used) >= LABEL_CAPS[label]:
         oldest = min(used, key=used.__getitem__)
         if now - used[oldest] < UNUSED_LABEL_DAYS * DAY:
             return "other"
         forget_label_value(db, label, oldest)
-    if abs(now - used.get(value, 0)) > DAY:
-        db.execute("INSERT OR REPLACE INTO label_values VALUES (?, ?, ?)", (label, value, now))
+    db.execute("INSERT OR REPLACE INTO label_values VALUES (?, ?, ?)", (label, value, now))
     return value
 
 
@@ -140,33 +142,44 @@ def _decode(metric: Metric, blob: bytes | None) -> Sample:
         sample = _SAMPLE.decode(blob or b"")
     except (DecodeError, TypeError):
         return zero(metric)
-    return sample if len(sample.buckets) == len(zero(metric).buckets) else zero(metric)
+    return sample if len(sample.buckets) == len(metric.buckets) + bool(metric.buckets) else zero(metric)
+
+
+@lru_cache(1024)
+def _key_text(name: str, values: tuple[str, ...], constant: Labels) -> str:
+    return _text(labels_of(METRICS[name], values, dict(constant)))
+
+
+def _add_to(sample: Sample, metric: Metric, counts: list[Count]) -> None:
+    values = [count.value for count in counts]
+    sample.value = max(sample.value, *values) if metric.kind == "gauge" else sum(values, sample.value)
+    if metric.buckets:
+        latest = {}
+        for count in counts:
+            bucket = bisect_left(metric.buckets, count.value)
+            sample.buckets[bucket] += 1
+            if count.exemplar:
+                latest[bucket] = count.value, count.exemplar
+        sample.exemplars |= {bucket: Exemplar(value, *exemplar) for bucket, (value, exemplar) in latest.items()}
 
 
 def add(db: Database, counts: Collection[Count]) -> None:
     if not counts:
         return
     touched: dict[tuple[str, str], Sample] = {}
-    constant, now = constant_labels(db), time.time_ns()
+    constant, now = tuple(constant_labels(db).items()), time.time_ns()
     admit = cache(lambda label, value: _admit(db, label, value, now))
 
-    @cache
-    def sample_of(name: str, values: tuple[str, ...]) -> Sample:
+    by_series = defaultdict(list)
+    for count in counts:
+        by_series[count.metric, count.labels].append(count)
+    for (name, values), some in by_series.items():
         metric = METRICS[name]
-        key = (name, _text(labels_of(metric, map(admit, metric.labels, values), constant)))
+        key = (name, _key_text(name, tuple(map(admit, metric.labels, values)), constant))
         if key not in touched:
             row = db.execute("SELECT sample FROM series WHERE metric = ? AND labels = ?", key).fetchone()
             touched[key] = _decode(metric, row and row[0])
-        return touched[key]
-
-    for count in counts:
-        metric, sample, value = METRICS[count.metric], sample_of(count.metric, count.labels), count.value
-        sample.value = max(sample.value, value) if metric.kind == "gauge" else sample.value + value
-        if metric.buckets:
-            bucket = bisect_left(metric.buckets, value)
-            sample.buckets[bucket] += 1
-            if count.exemplar:
-                sample.exemplars[bucket] = Exemplar(value, *count.exemplar)
+        _add_to(touched[key], metric, some)
     rows = [(*key, msgpack.encode(sample), now) for key, sample in touched.items()]
     db.executemany("INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?)", rows)
 
