@@ -11,8 +11,8 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate, islice
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from hooktrace.claude.transcript_files import Item
@@ -32,7 +32,7 @@ OVERTAKING = (*WRITTEN_EARLY, seen.Located)
 BETWEEN_TURNS = (seen.Stopped, seen.Ended, seen.Started)
 
 
-class Placed(NamedTuple):
+class Placed(Struct, gc=False):
     position: int
     at: int
     skew: int
@@ -130,7 +130,8 @@ def _place(hooks: list[HookObservations], found: dict[int, int], rows: Rows, ske
     for number, hook in enumerate(hooks):
         one, written_at = hook[-1], hook[0].at
         if (index := found.get(number, -1)) >= 0:
-            position, at, skew = _beside_anchor(one, positions[index], steps[index], skew)
+            beside = _beside_anchor(one, positions[index], steps[index], skew)
+            position, at, skew = beside.position, beside.at, beside.skew
             step = steps[index] if abs(written_at - skew - at) < LARGEST_SKEW else position - (written_at - skew)
             if type(one) is seen.ToolEnded:
                 limits.append((number, max(position, positions[index])))
@@ -147,7 +148,7 @@ def _place(hooks: list[HookObservations], found: dict[int, int], rows: Rows, ske
             at, position = at + min(reached - position, LARGEST_SKEW), reached
         reached, before = position, written_at
         places.append(Placed(position, at, skew))
-        if isinstance(one, BETWEEN_TURNS) and not one.agent:
+        if type(one) in BETWEEN_TURNS and not one.agent:
             last_of_earlier_turn = number
     _hold_back(places, limits)
     return places
@@ -157,10 +158,10 @@ def _hold_back(places: list[Placed], limits: list[tuple[int, int]]) -> None:
     """A hook that must come before a row holds back the hooks before it."""
     for last, limit in limits:
         for number in range(last, -1, -1):
-            position, at, skew = places[number]
-            if position <= limit:
+            place = places[number]
+            if place.position <= limit:
                 break
-            places[number] = Placed(limit, at - (position - limit), skew)
+            places[number] = Placed(limit, place.at - (place.position - limit), place.skew)
 
 
 def _beside_anchor(one: seen.Observation, anchor: int, step: int, skew: int) -> Placed:

@@ -1,5 +1,9 @@
 """Finds the transcript row that reports the same thing as a hook. Such a row is the hook's anchor."""
 
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import islice
+
 from hooktrace.claude.transcript_files import Item
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.clock import LARGEST_SKEW, TICK, is_coarse
@@ -27,7 +31,10 @@ class Anchors:
         self._by_id: dict[tuple[type, str], int] = {}
         self._prompts: list[int] = []
         self._prompts_by_id: dict[str, list[int]] = {}
+        self._by_agent: dict[str, list[int]] = defaultdict(list)
         for index, item in enumerate(rows):
+            if item[1]:
+                self._by_agent[item[1][0].agent].append(index)
             for one in item[1]:
                 if type(one) is seen.ToolStarted or type(one) is seen.ToolEnded:
                     self._by_id[type(one), one.id] = index
@@ -108,20 +115,19 @@ class Anchors:
             elif type(one) is seen.Prompted:
                 reached[one.agent] = len(self._rows)
             elif (
-                type(one) is seen.Stopped or (isinstance(one, seen.Failed | seen.Interrupted) and is_coarse(one.at))
+                type(one) is seen.Stopped or (type(one) in (seen.Failed, seen.Interrupted) and is_coarse(one.at))
             ) and (index := self._last_row(one.agent, reached.get(one.agent, 0))) is not None:
                 found[number], reached[one.agent] = index, index + 1
 
     def _last_row(self, agent: str, start: int) -> int | None:
         last, response = None, ""
-        for index in range(start, len(self._rows)):
-            observations = self._rows[index][1]
-            if not observations or (one := observations[0]).agent != agent:
-                continue
-            if isinstance(one, seen.Failed | seen.Interrupted):
+        indexes = self._by_agent[agent]
+        for index in islice(indexes, bisect_left(indexes, start), None):
+            one = self._rows[index][1][0]
+            if type(one) is seen.Failed or type(one) is seen.Interrupted:
                 return index if last is None else last
             if type(one) is seen.Responded and one.stop_reason in LAST_RESPONSES and response in ("", one.id):
                 last, response = index, one.id
-            elif last is not None or (isinstance(one, AFTER_A_STOP) and not agent):
+            elif last is not None or (type(one) in AFTER_A_STOP and not agent):
                 break
         return last

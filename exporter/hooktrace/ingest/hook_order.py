@@ -5,7 +5,7 @@ Pids wrap around, which looks just like such a step, so their order counts only 
 
 from collections.abc import Iterable
 from itertools import pairwise
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from hooktrace.ingest.anchors import Anchors, HookObservations
 from hooktrace.ingest.spool import Entry
@@ -26,16 +26,15 @@ def _gaps_at_steps(by_pid: Iterable[tuple[int, int]]) -> list[int]:
 
 def of_files(by_time: list[Entry]) -> list[Entry]:
     by_pid = sorted(by_time, key=attrgetter("shell"))
-    gaps = _gaps_at_steps((entry.shell, entry.at) for entry in by_pid)
+    gaps = _gaps_at_steps(map(attrgetter("shell", "at"), by_pid))
     return by_pid if 0 < len(gaps) <= MOST_STEPS and max(gaps) < NEAR_PIDS else by_time
 
 
 def true_order(hooks: list[HookObservations], anchors: Anchors) -> tuple[list[HookObservations], dict[int, int]]:
     """One session's hooks in the order that contradicts their ids least, with their anchors."""
-    by_pid = sorted(hooks, key=_shell)
-    if not _gaps_at_steps((_shell(hook), hook[0].at) for hook in by_pid):
+    if not _gaps_at_steps(sorted([(_shell(hook), hook[0].at) for hook in hooks], key=itemgetter(0))):
         return hooks, anchors.find(hooks)
-    orders = (hooks, sorted(hooks, key=lambda hook: hook[0].at), by_pid)
+    orders = (hooks, sorted(hooks, key=lambda hook: hook[0].at), sorted(hooks, key=_shell))
     return min(((order, anchors.find(order)) for order in orders), key=lambda pair: _contradictions(*pair))
 
 
