@@ -105,34 +105,35 @@ class HookRun(Struct, rename="camel", gc=False):
 
 
 class Row(Struct, rename="camel", gc=False):
+    # In the order in which the client writes them, because msgspec looks for each field after the one before.
+    is_sidechain: bool = False
+    agent_id: Name = ""
+    prompt_id: Name = ""
     type: Name = ""
     message: Message | None = None
+    request_id: Name = ""
+    request_ref: Name = ""
+    requested_model: Name = ""
+    is_meta: bool = False
     uuid: Name = ""
     timestamp: Annotated[datetime, Meta(tz=True)] | None = None
+    effort: Name = ""
+    permission_mode: Name = ""
+    tool_use_result: ToolResult | str | list[Raw] | None = None
+    permission_decision: PermissionDecision | None = None
     cwd: FilePath = ""
     session_id: Name = ""
     version: Name = ""
     git_branch: Name | None = None
-    is_sidechain: bool = False
-    agent_id: Name = ""
 
-    prompt_id: Name = ""
-    request_id: Name = ""
-    request_ref: Name = ""
     request_session_id: Name = ""
     forked_from: Raw = NOTHING
-    requested_model: Name = ""
-    permission_mode: Name = ""
-    effort: Name = ""
     attribution_skill: Name = ""
     attribution_mcp_server: Name = ""
     turn_origin: Raw = NOTHING
-    is_meta: bool = False
     is_compact_summary: bool = False
-    tool_use_result: ToolResult | str | list[Raw] | None = None
     tool_denial_kind: Name = ""
     tool_call_ended: Name = ""
-    permission_decision: PermissionDecision | None = None
 
     subtype: Name = ""
     error: str | ApiError | None = None
