@@ -75,5 +75,5 @@ def total(db: Database, by: str, scope: Scope, rows: list[Totals]) -> Totals:
 
 def time_by_phase(db: Database, scope: Scope) -> dict[str, float]:
     phases = ", ".join(f"total({phase}_seconds)" for phase in PHASES)
-    row = db.execute(f"SELECT {phases} FROM work WHERE {scope.condition} AND turns", scope.parameters()).fetchone()
-    return dict(zip(PHASES, row, strict=True))
+    query = f"SELECT {phases} FROM work WHERE {scope.condition} AND turn_seconds > 0"
+    return dict(zip(PHASES, db.execute(query, scope.parameters()).fetchone(), strict=True))
