@@ -48,6 +48,7 @@ def test_context_shows_what_filled_it_and_its_compactions(stocked, page, visit):
     calls = sum(span["kind"] == "model" for span in own)
     expect(page.get_by_role("img", name=f"Context at {calls} model calls")).to_be_visible()
     assert page.locator(".context-chart .cut").count() == compactions > 0
+    expect(page.locator(".context li .name").first).to_have_text(re.compile(r"^Read src/\w+\.py$"))
     page.locator(".context li button").first.click()
     expect(page.locator(".details")).to_contain_text(largest["span_id"])
 

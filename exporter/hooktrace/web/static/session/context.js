@@ -37,11 +37,11 @@ function summary({ steps, window }) {
   return h("p.soft", `${quantity(last)} tokens at the last model call${share}. The most was ${quantity(peak)}.`);
 }
 
-function causes({ fillers, compactions }, onPick) {
+function causes({ fillers, compactions }, onPick, labelOf) {
   const line = (id, mark, name, amount) =>
     h("li", h("button", { onclick: () => onPick(id) }, mark, h("span.name", name), h("span.number", amount)));
   const filler = ({ span_id, name, result_bytes }, rank) =>
-    line(span_id, h("span.pin", `${rank + 1}`), name, bytes(result_bytes));
+    line(span_id, h("span.pin", `${rank + 1}`), `${name} ${labelOf(span_id)}`.trim(), bytes(result_bytes));
   const compaction = ({ span_id, trigger, tokens_before: before, tokens_after: after }) => {
     const change = before ? `${quantity(before)}${after ? ` to ${quantity(after)}` : ""} tokens` : "";
     return line(span_id, h("span.cut"), `Compaction (${trigger})`, change);
@@ -54,11 +54,13 @@ export class ContextPanel {
   button = h("button", { "aria-pressed": "false", onclick: () => this.#toggle() }, "Context");
   #session = "";
   #onPick;
+  #labelOf;
   #nextSignal;
 
-  /** `onPick` is given the id of a span. */
-  constructor(onPick, signal) {
+  /** Both functions are given the id of a span. */
+  constructor(onPick, labelOf, signal) {
     this.#onPick = onPick;
+    this.#labelOf = labelOf;
     this.#nextSignal = latestOnly(signal);
   }
 
@@ -76,7 +78,8 @@ export class ContextPanel {
     const task = async () => {
       const growth = await get("context", { id: session }, current);
       if (!growth.steps.length) return explain("No model call of this session has its tokens recorded.");
-      show(this.element, h("div", chart(growth, this.#onPick), summary(growth)), causes(growth, this.#onPick));
+      const list = causes(growth, this.#onPick, this.#labelOf);
+      show(this.element, h("div", chart(growth, this.#onPick), summary(growth)), list);
     };
     attempt(current, task, explain);
   }

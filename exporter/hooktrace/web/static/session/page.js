@@ -87,7 +87,8 @@ export function sessionPage(main, query, signal) {
     remember("session", query);
     noteSoon();
   };
-  const context = new ContextPanel((id) => waterfall.select(id), signal);
+  const labelOf = (id) => spans.find((span) => span.id === id)?.label ?? "";
+  const context = new ContextPanel((id) => waterfall.select(id), labelOf, signal);
   const place = recall("waterfall");
   const [head, failureCount, spanCount] = [h("header.session-head"), h("span.tally"), h("span")];
   const clocks = { timer: h("span"), length: h("span") };
@@ -128,7 +129,10 @@ export function sessionPage(main, query, signal) {
     if (data.spans) draw(data);
     else if (session.outcome === "open" && !document.hidden) waterfall.tick();
     // Not awaited, or the spans would stand still while a large file is read.
-    const relabel = () => waterfall.setSpans(labels.apply(spans), false);
+    const relabel = () => {
+      waterfall.setSpans(labels.apply(spans), false);
+      context.update(session.session_id);
+    };
     attempt(signal, () => labels.load(session.session_id, spans, signal, relabel), () => {});
     details.tick();
     setText(clocks.length, duration((session.activity ? now() : session.end) - session.start));
