@@ -5,6 +5,7 @@ HOOKTRACE_TEST_KILLS=100 runs it at full length.
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -31,6 +32,15 @@ FAULTS = [
     (302, {"location": "/"}, b""),
     (429, {"retry-after": "1"}, b""),
 ]
+SERVE = """
+import os, sys
+from hooktrace.cli.main import main
+from hooktrace.ingest.live import Live
+clock, step, sys.argv[1] = sys.argv[1], Live.step, "serve"
+Live.step = lambda live, now, *rest: step(live, os.stat(clock).st_mtime_ns, *rest)
+main()
+"""
+TICK = SECOND // 10
 
 
 def steps_from(start, seconds):
@@ -65,12 +75,16 @@ def test_faults_change_nothing(machine, backend, tmp_path):
     machine.spool([])
     steps = steps_from(time.time_ns() + 4 * SECOND, seconds=KILLS * 3 // 2)
     # A writer that falls behind would make late events of timely ones, and so a different input.
-    # It runs ahead instead, and the daemon takes each event when its time has come.
-    writer = threading.Thread(target=write_ahead, args=(machine, steps))
+    # So the daemon traces by a clock that the writer moves: the time of this file.
+    clock = tmp_path / "clock"
+    clock.touch()
+    writer = threading.Thread(target=write_in_time, args=(machine, steps, clock))
     writer.start()
     kills = 0
     while kills < KILLS or writer.is_alive():
-        with subprocess.Popen([*machine.program, "serve"], env=machine.env, stderr=subprocess.DEVNULL) as daemon:
+        with subprocess.Popen(
+            [sys.executable, "-c", SERVE, clock], env=machine.env, stderr=subprocess.DEVNULL
+        ) as daemon:
             try:
                 eventually(lambda: read_info(machine.home).pid == daemon.pid)
                 time.sleep(random.uniform(0, 0.9))
@@ -94,7 +108,8 @@ def test_faults_change_nothing(machine, backend, tmp_path):
     print(f"{kills} kills, {len(spans)} spans, {len(backend.spans) - len(spans)} of them sent again")
 
 
-def write_ahead(machine, steps):
-    for second, due in groupby(steps, key=lambda step: step.at // SECOND):
-        time.sleep(max(0, second - 6 - time.time()))
+def write_in_time(machine, steps, clock):
+    for tick, due in groupby(steps, key=lambda step: step.at // TICK + 1):
+        time.sleep(max(0, tick * TICK - time.time_ns()) / SECOND)
         machine.spool(due)
+        os.utime(clock, ns=(tick * TICK, tick * TICK))
