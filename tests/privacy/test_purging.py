@@ -105,12 +105,14 @@ def test_purged_or_excluded_work_never_comes_back(pipeline, seed):
     whole_traces(one.deliver().received[URL])
 
 
-def test_totals_at_exit_do_not_bring_purged_tokens_back(pipeline):
+def test_totals_at_exit_do_not_bring_purged_tokens_back_but_a_backfill_does(pipeline):
     session = Author().start().turn()
     one = purge(pipeline(**SETTINGS).catch_up(session.take()))
-    totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6": {"outputTokens": 200}}}
+    totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6": {"outputTokens": 207}}}
     one.catch_up([*session.wait(60).turn().end(), Step(session.now, totals, f"{session.file}.jsonl")])
     assert [stored["output_tokens"] for stored in one.sessions()] == [100]
+    one.backfill()
+    assert [stored["output_tokens"] for stored in one.sessions()] == [207]
 
 
 def test_session_whose_root_was_sent_goes_on_in_a_new_trace(pipeline):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from hooktrace.tracing import attributes as attr
 from hooktrace.tracing.metrics import PHASES
-from hooktrace.tracing.spans import Attributes, Span
+from hooktrace.tracing.spans import Attributes, Span, stable_id
 from hooktrace.tracing.usage import Usage
 
 PROCESSES = ("session", "resume")
@@ -74,6 +74,7 @@ class Merge:
         self._stored, self._measured = stored, measured
         # Where usage has no row, the totals of each process gave it. A second reading sees only their sum.
         self._fresh = {span.id: span for span in fresh if attr.UNATTRIBUTED not in span.attributes}
+        self._remainders = [span for span in fresh if attr.UNATTRIBUTED in span.attributes]
         self.spans = {span.id: replace(span) for span in stored}
         self._counterparts = self._find_counterparts()
         for span in self._fresh.values():
@@ -122,6 +123,19 @@ class Merge:
         processes = sorted((span for span in self._stored if span.kind in PROCESSES), key=lambda span: span.start)
         chosen = [span for span in processes if span.start <= at][-1:] or processes[:1]
         return self.spans[chosen[0].id] if chosen else None
+
+    def add_missing_remainders(self) -> None:
+        """For a session whose start was purged, and with it the usage that no row has."""
+        for span in self._remainders:
+            missing = span.usage or Usage()
+            for known in self._stored:
+                if known.usage and known.subject == span.subject and attr.UNATTRIBUTED in known.attributes:
+                    missing = missing.beyond(known.usage)
+            if missing != Usage():
+                attributes = (
+                    span.attributes if missing == span.usage else _without(span.attributes, (attr.CLIENT_COST,))
+                )
+                self._add(replace(span, id=stable_id(f"{span.id}/restored"), usage=missing, attributes=attributes))
 
     def settle_gains(self) -> dict[str, Usage]:
         """Usage that now has a row was part of the usage without one, which shrinks. Returns the rest, by model."""

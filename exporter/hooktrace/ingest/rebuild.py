@@ -198,10 +198,11 @@ def _merge(session: Session, stored: list[Span], reading: Reading, is_restoring:
     if reading.spans and stored and not session.is_open:
         # A fork's file begins with its parent's rows, which nothing claims once the parent is deleted.
         merge.add_missing(since=min(span.start for span in stored) if session.inherits and not is_restoring else 0)
-    for model, usage in merge.settle_gains().items():
-        # After a purge, the client's first totals have already stood in for the purged usage.
-        if not (is_restoring and session.has_baseline):
-            session.accounted.setdefault(model, Usage()).add(usage)
+    if is_restoring:
+        merge.add_missing_remainders()
+    # After a purge, the client's first totals have already stood in for the purged usage.
+    for model, usage in ({} if is_restoring and session.has_baseline else merge.settle_gains()).items():
+        session.accounted.setdefault(model, Usage()).add(usage)
     return list(merge.spans.values())
 
 

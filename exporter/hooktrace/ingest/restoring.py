@@ -7,6 +7,7 @@ from hooktrace.ingest.policy import Policy
 from hooktrace.ingest.rebuild import Job, rebuild_some
 from hooktrace.store import retention, tombstones
 from hooktrace.store.database import Database, transaction
+from hooktrace.tracing import attributes as attr
 
 
 def restore(db: Database, policy: Policy, patterns: Sequence[str], sources: list[SessionFiles]) -> int:
@@ -29,7 +30,7 @@ def restore(db: Database, policy: Policy, patterns: Sequence[str], sources: list
     jobs = [Job(name, files[name], is_restoring=True) for name, is_open in continued.items() if not is_open]
     completed = 0
     for job in jobs:
-        result = rebuild_some(db, policy, [job])
+        result = rebuild_some(db, policy, [job], reprice=lambda span: attr.UNATTRIBUTED in span.attributes)
         completed += result.changed
         if not result.skipped:
             with transaction(db):
