@@ -20,7 +20,7 @@ from hooktrace.ingest.anchors import CLOSE, NEW_TRANSCRIPT, Anchors, HookObserva
 from hooktrace.ingest.hook_order import true_order
 from hooktrace.tracing import observations as seen
 from hooktrace.tracing.clock import LARGEST_SKEW, STEP, TICK, WRITTEN_EARLY, is_coarse, is_stamped_in_order
-from hooktrace.tracing.spans import MILLISECOND
+from hooktrace.tracing.spans import MILLISECOND, SECOND
 from hooktrace.tracing.state import NEVER, Session
 
 # The client stamps a row at a slightly other moment than it runs the hook.
@@ -29,6 +29,7 @@ JITTER = 100 * MILLISECOND
 AHEAD_ROWS, AHEAD_BYTES, ROWS_AT_ONCE = 50_000, 64 << 20, 16
 # A row's place comes just before it, with its time.
 OVERTAKING = (*WRITTEN_EARLY, seen.Located)
+BEYOND_HOOKS = 10 * SECOND
 BETWEEN_TURNS = (seen.Stopped, seen.Ended, seen.Started)
 
 
@@ -41,7 +42,7 @@ class Placed(Struct, gc=False):
 def merge(session: Session, hooks: deque[HookObservations], rows: Iterator[Item], far: int) -> Iterator[Item]:
     """Each hook leaves `hooks` as it is yielded. Nothing is dated after `far`, unless the clock was set back."""
     while hooks:
-        ahead, is_all = _read_ahead(rows)
+        ahead, is_all = _read_ahead(rows, hooks)
         # A file that has no dated row yet gives only its new offset.
         while ahead and not ahead[0][0]:
             yield ahead.pop(0)
@@ -65,15 +66,28 @@ def merge(session: Session, hooks: deque[HookObservations], rows: Iterator[Item]
     yield from rows
 
 
-def _read_ahead(rows: Iterator[Item]) -> tuple[list[Item], bool]:
+def _read_ahead(rows: Iterator[Item], hooks: deque[HookObservations]) -> tuple[list[Item], bool]:
+    """With whether that is all of them."""
     ahead: list[Item] = []
-    size = 0
+    size, enough_at = 0, max(hook[0].at for hook in hooks) + BEYOND_HOOKS
     while some := list(islice(rows, ROWS_AT_ONCE)):
         size += abs(some[-1][3] - ahead[-1][3]) if ahead and some[-1][2] is ahead[-1][2] else 0
         ahead += some
         if len(ahead) >= AHEAD_ROWS or size >= AHEAD_BYTES:
             return ahead, False
+        # In a backlog, the rest of the transcript would be read again for every batch of hooks.
+        if some[-1][0] > enough_at:
+            if _clocks_agree(hooks, ahead):
+                return ahead, False
+            enough_at = NEVER
     return ahead, True
+
+
+def _clocks_agree(hooks: deque[HookObservations], rows: list[Item]) -> bool:
+    """Whether the last call that a hook has ended has a row of about that time."""
+    hook = next((hook[-1] for hook in reversed(hooks) if type(hook[-1]) is seen.ToolEnded), None)
+    results = (one for item in reversed(rows) for one in item[1] if type(one) is seen.ToolEnded)
+    return hook is not None and any(one.id == hook.id and abs(one.at - hook.at) < CLOSE for one in results)
 
 
 class Rows:
