@@ -240,7 +240,14 @@ def typed_command(trace):
 
 def slow_hooks(trace):
     (turn,), (call,) = trace.of("turn"), trace.of("tool")
-    assert phase(turn, "hook") >= 4.9
+    (root,) = trace.of("session")
+    # Headless, that client writes no row for its Stop hooks.
+    facts = root["attributes"]
+    lacks_stop_hooks = (facts["hooktrace.client.version"], facts["hooktrace.session.end_reason"]) == (
+        "2.1.136",
+        "other",
+    )
+    assert phase(turn, "hook") >= (2.9 if lacks_stop_hooks else 4.9)
     assert max(phase(turn, "tool"), seconds(call)) < 1
     assert call["attributes"]["hooktrace.tool.hook_ms"] >= 2000
 
