@@ -8,7 +8,7 @@ from hooktrace.tracing.call_facts import EDIT_TOOLS
 from hooktrace.tracing.spans import MILLISECOND, SECOND
 from hooktrace.tracing.state import Session, ToolCall
 from hooktrace.tracing.timeline import HOOK
-from hooktrace.tracing.waits import QUESTION_TOOLS, SHORTEST_WAIT
+from hooktrace.tracing.waits import QUESTION_TOOLS, SHORTEST_WAIT, for_a_person
 
 # The client's own steps between two events take less than this.
 SHORTEST_HOOK = 250 * MILLISECOND
@@ -24,7 +24,7 @@ NEVER_ASKING_MODES = ("bypassPermissions", "dontAsk")
 
 def take_hooks_off(session: Session, call: ToolCall) -> int:
     """Moves the start of a call that has ended to where its PreToolUse hooks were done. Returns their time."""
-    asked = [wait.start for wait in call.waits if wait.reason == "question" or call.by_person is not False]
+    asked = [wait.start for wait in for_a_person(call)]
     if not asked and (call.name in QUESTION_TOOLS or call.by_person):
         # A person was asked at some time that is not known.
         return 0

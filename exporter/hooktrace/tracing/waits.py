@@ -50,10 +50,15 @@ def answered(fold: Fold, seen: Answered) -> None:
             return
 
 
+def for_a_person(call: ToolCall) -> list[Wait]:
+    """The client records an answer from outside the terminal as a hook's, but a person gave it."""
+    may_be_person = call.by_person is not False
+    return [wait for wait in call.waits if wait.reason == "question" or wait.from_outside or may_be_person]
+
+
 def _all_waits(call: ToolCall) -> list[Wait]:
     if call.waits:
-        may_be_person = call.by_person is not False
-        return [wait for wait in call.waits if wait.reason == "question" or wait.from_outside or may_be_person]
+        return for_a_person(call)
     if call.name in QUESTION_TOOLS:
         return [Wait("question", call.start)]
     if call.by_person and not call.in_hook and (call.approved_at or call.outcome == "denied"):
