@@ -73,6 +73,31 @@ def test_session_that_can_be_answered_links_to_the_live_page(pipeline, messages)
     assert message.endswith("to use Bash. https://tunnel.example/#/live")
 
 
+def test_wait_that_ends_before_its_message_goes_is_not_told(pipeline, monkeypatch):
+    sent, session = [], waiting(Author().start().prompt())
+    monkeypatch.setattr(channels, "send_in_background", lambda _, for_urls, __: sent.append(for_urls))
+    one = pipeline(notify=ON).write(session.take())
+    notifier = Notifier(one.home, one.config)
+    for second in range(200):
+        if second == 182:
+            assert notifier.is_busy(one.now)
+            session.now = one.now
+            one.write(session.post("a").take())
+        one.now += SECOND
+        finished = one.live.step(one.now)
+        notifier.watch(one.db, one.live.sessions, finished, one.now)
+    assert sent == []
+
+
+def test_warning_that_is_on_its_way_outlasts_a_stop(machine, backend):
+    machine.configure(notify={"urls": [backend.url.replace("http", "json") + f"/{n}" for n in range(10)]})
+    session = Author(time.time_ns() - SECOND).start()
+    machine.spool(status_line(session, (81, session.now + 60 * SECOND)))
+    machine.run("flush")
+    machine.run("stop")
+    assert ["81% used" in json.loads(request.body)["message"] for request in backend.seen] == [True] * 10
+
+
 def test_names_cannot_add_lines_or_escapes_to_a_message(pipeline, messages):
     script = Author(cwd="/w/a\x1b[2J\r\nb\u202e\x9b").start().prompt().wait(400).stop().prompt()
     lines = "\n".join(messages(pipeline(notify=ON).write(waiting(script)), 300)).splitlines()

@@ -2,19 +2,30 @@
 
 import logging
 import threading
+import time
 
 from hooktrace.config import Notify
 from hooktrace.system import desktop
 
 TITLE = "Claude Code"
+THREAD_NAME = "notification"
+LONGEST_FINISH_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
 def send_in_background(settings: Notify, for_urls: str, for_desktop: str) -> None:
     if settings.urls:
-        threading.Thread(target=_to_urls, args=(settings, for_urls), daemon=True).start()
+        threading.Thread(target=_to_urls, args=(settings, for_urls), name=THREAD_NAME, daemon=True).start()
     if settings.desktop:
-        threading.Thread(target=_to_desktop, args=(for_desktop,), daemon=True).start()
+        threading.Thread(target=_to_desktop, args=(for_desktop,), name=THREAD_NAME, daemon=True).start()
+
+
+def finish_sending() -> None:
+    """A message counts as sent once it is on its way, so the daemon must not end under it."""
+    deadline = time.monotonic() + LONGEST_FINISH_SECONDS
+    for thread in threading.enumerate():
+        if thread.name == THREAD_NAME:
+            thread.join(max(0, deadline - time.monotonic()))
 
 
 def _to_urls(settings: Notify, body: str) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import hooktrace
 from hooktrace import config, full_disk
-from hooktrace.daemon import housekeeping, upgrade
+from hooktrace.daemon import channels, housekeeping, upgrade
 from hooktrace.daemon.notifications import Notifier
 from hooktrace.daemon.port import Port
 from hooktrace.daemon.presence import Presence
@@ -63,6 +63,7 @@ class Daemon:
         try:
             with ExitStack() as stack:
                 stack.callback(self._trouble.leave)
+                stack.callback(channels.finish_sending)
                 return self._work(stack)
         except Exception as error:
             if not database.is_damage(error):

@@ -54,6 +54,11 @@ def of_open_session(settings: Notify, session: Session, now: int) -> Iterator[No
         yield notice("loop", loop.since, f"is in a loop: the same call of {call} failed {loop.failures} times in a row")
 
 
+def asks_for_the_user(key: str) -> bool:
+    """Such a notice is of no use once the user has come."""
+    return key.startswith(("wait/", "reply/"))
+
+
 def _wanted(doing: Activity) -> str:
     wanted = "an answer" if doing.reason == "question" else f"permission to use {doing.detail or 'a tool'}"
     return wanted + ", or is using it" * doing.may_be_running

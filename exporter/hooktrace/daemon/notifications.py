@@ -48,14 +48,17 @@ class Notifier:
         turns = [(session_id, span) for session_id, span in finished or () if span.kind == "turn"]
         new += [notice for turn in turns for notice in news.of_turn(self._settings, *turn, now)]
         new += self._of_totals(db, finished is not None, now)
-        if new or self._unsent is None:
+        keys = {notice.key for notice in standing}
+        over = list(filter(news.asks_for_the_user, self._stored - keys))
+        if new or over or self._unsent is None:
             with transaction(db):
+                notices.withdraw(db, over)
                 notices.add(db, [notice._replace(line=printable(notice.line)) for notice in new])
             self._unsent = notices.unsent(db, now)
-        self._stored = {notice.key for notice in standing}
+        self._stored = keys
         if self._unsent:
             self._cancel_lifts(db, turns)
-            self._send_if_due(db, now)
+        self._send_if_due(db, now)
 
     def _of_totals(self, db: Database, has_changed: bool, now: int) -> list[Notice]:
         self._totals_have_changed |= has_changed
@@ -81,6 +84,7 @@ class Notifier:
 
     def _send_if_due(self, db: Database, now: int) -> None:
         if not (due := [notice for notice in self._unsent or () if notice.due <= now]):
+            self._send_at = 0
             return
         self._send_at = self._send_at or max(now + GATHER, min(now, self._sent_at) + REST)
         # Further ahead than REST, it was planned before the clock was set back.

@@ -33,5 +33,9 @@ def unsent(db: Database, now: int) -> list[Notice]:
     return list(map(Notice._make, db.execute(query, (now,))))
 
 
+def withdraw(db: Database, keys: Iterable[str]) -> None:
+    db.execute(f"DELETE FROM notices WHERE line != '' AND key IN {LISTED}", (listed(map(stable_id, keys)),))
+
+
 def mark_sent(db: Database, notices: Iterable[Notice]) -> None:
     db.execute(f"UPDATE notices SET line = '' WHERE key IN {LISTED}", (listed(int(one.key) for one in notices),))
