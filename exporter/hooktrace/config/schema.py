@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 from hooktrace.config.parsing import Secret
 from hooktrace.tracing.conventions import CONTENT_ATTRIBUTES
@@ -221,6 +221,3 @@ class Config(Struct, frozen=True):
     prices: dict[str, Price] = {}
     budget: Budget = Budget()
     notify: Notify = Notify()
-
-    def model_copy(self, update: dict[str, object]) -> "Config":
-        return structs.replace(self, **update)

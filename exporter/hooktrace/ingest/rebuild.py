@@ -55,7 +55,7 @@ class Rebuilt:
 
 def rebuild(home: Home, config: Config, reprice: bool, folders: list[Path], on_progress: OnProgress) -> Rebuilt:
     # Text is captured as a session is first read, and never afterwards.
-    policy = Policy.of(home, config.model_copy(update={"capture": Capture()}))
+    policy = Policy.of(home, replace(config, capture=Capture()))
     if reprice and not policy.lookup.is_current:
         raise HooktraceError("The list prices could not be looked up, so nothing was changed. See `hooktrace status`.")
     with closing(database.connect(home)) as db:
