@@ -13,7 +13,7 @@ from hooktrace.tracing.spans import HOUR
 from hooktrace.tracing.state import Attached
 from tests.support.author import Author, use
 from tests.support.expectations import whole_traces
-from tests.support.pipeline import HAS_PROC, spool_header
+from tests.support.pipeline import HAS_PROC, dead_client, spool_header
 
 needs_proc = pytest.mark.skipif(not HAS_PROC, reason="boots and containers are told apart through /proc")
 
@@ -21,11 +21,6 @@ needs_proc = pytest.mark.skipif(not HAS_PROC, reason="boots and containers are t
 def working():
     session = Author().start().prompt().response(use("a", "Agent")).pre("a", "Agent")
     return session.hook("SubagentStart", agent_id="x", agent_type="Explore").pre("b", agent_id="x")
-
-
-def dead_client():
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
-        return spool_header(process.pid)
 
 
 def with_start_time_changed(header, pid):

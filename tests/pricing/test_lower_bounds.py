@@ -1,13 +1,15 @@
 """A figure is right, or says beside itself that it is not."""
 
 import csv
+import os
 
 import pytest
 
 from hooktrace.demo.script import Step
 from hooktrace.tracing.spans import SECOND
-from tests.support.author import USAGE, Author, hooks_only
+from tests.support.author import USAGE, Author, hooks_only, rows_only, use
 from tests.support.golden import FIXTURES
+from tests.support.pipeline import dead_client, spool_header
 
 USAGE_BOUND, COST_BOUND = "hooktrace.usage.lower_bound", "hooktrace.cost.lower_bound"
 
@@ -122,3 +124,46 @@ def test_compaction_after_a_process_that_wrote_no_totals_makes_a_lower_bound(pip
     totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6": {"outputTokens": 120}}}
     one = pipeline().catch_up([*session, Step(session.now, totals, f"{session.file}.jsonl")])
     assert marked(one, COST_BOUND) == ["resume"]
+
+
+def compact_and_exit(session, calls):
+    """The totals are those of so many calls."""
+    session.row("system", subtype="compact_boundary", compactMetadata={"trigger": "manual"}).end()
+    usage = {"inputTokens": calls * USAGE["input_tokens"], "outputTokens": calls * USAGE["output_tokens"]}
+    usage["cacheReadInputTokens"] = calls * USAGE["cache_read_input_tokens"]
+    usage["cacheCreationInputTokens"] = calls * USAGE["cache_creation_input_tokens"]
+    totals = {"type": "cost-state", "modelUsage": {"claude-opus-5-6": usage}}
+    return [*session.take(), Step(session.now, totals, f"{session.file}.jsonl")]
+
+
+def test_killed_client_hides_nothing_of_a_later_compaction(pipeline):
+    one, session = pipeline(), Author().start().prompt().response().hook("Stop")
+    alive, one.header = one.header, dead_client()
+    one.write(session.take())
+    one.header = alive
+    (stored,) = one.catch_up(compact_and_exit(session.wait(60).start("resume"), calls=1)).sessions()
+    assert (stored["output_tokens"], stored["cost_is_lower_bound"]) == (2 * USAGE["output_tokens"], False)
+
+
+def test_compaction_after_a_kill_that_only_a_transcript_shows_makes_a_lower_bound(pipeline):
+    session = Author().prompt().response(use("cut"))
+    session.wait(600).result("cut", is_error=True, toolCallEnded="end_unknown").prompt().response()
+    one = pipeline().write(rows_only(compact_and_exit(session, calls=2)))
+    one.backfill()
+    assert (one.spans("turn")[0]["outcome"], one.sessions()[0]["cost_is_lower_bound"]) == ("orphaned", True)
+
+
+def test_compaction_in_a_session_that_two_clients_shared_makes_a_lower_bound(pipeline):
+    one, session = pipeline(), Author().start()
+    first = one.header
+    one.write(session.take())
+    one.header = spool_header(os.getppid())
+    one.write(session.wait(5).start("resume").prompt().response().hook("Stop").end().take())
+    one.header = first
+    assert one.catch_up(compact_and_exit(session.wait(60), calls=2)).sessions()[0]["cost_is_lower_bound"]
+
+
+def test_compaction_with_a_row_of_its_own_is_exact(pipeline):
+    one = pipeline()
+    one.backfill(FIXTURES / "cases/compaction-as-subagent/projects")
+    assert marked(one, COST_BOUND) == []

@@ -37,6 +37,11 @@ def spool_header(pid, traceparent="", tags=""):
     )
 
 
+def dead_client():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        return spool_header(process.pid)
+
+
 def write_spool(home, data, at):
     # Moved into place, or a running daemon could see it before it has its time.
     draft = home.state / f"{next(_names)}.0"

@@ -107,4 +107,4 @@ def gone(fold: Fold, seen: ClientGone) -> None:
         if sessions.has_work_open(session):
             session.last = max(session.last, alive_at)
         fold.note(process, Event("reconciled", session.last, {attr.RECONCILE_CAUSE: seen.cause}), True)
-        sessions.close(fold, "orphaned", "orphaned")
+        sessions.close(fold, "orphaned", "orphaned", is_dead=seen.cause != "timeout")

@@ -176,7 +176,11 @@ def _account(session: Session, name: str, span: Span) -> Billed:
     so_far = billed(session, name)
     session.accounted[name].add(span.usage)
     so_far.model = span.subject
-    so_far.cost += inf if span.cost is None else span.cost
+    cost = inf if span.cost is None else span.cost
+    so_far.cost += cost
+    so_far.recent = so_far.recent or Usage()
+    so_far.recent.add(span.usage)
+    so_far.recent_cost += cost
     return so_far
 
 

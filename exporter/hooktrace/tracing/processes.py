@@ -17,6 +17,8 @@ def attach_hook_client(session: Session, at: int) -> None:
         if attached.client == session.hook_client:
             attached.last = at
             return
+    # Clients that share a session each leave the other's calls out of their totals.
+    session.totals_fall_short |= bool(session.clients)
     session.clients = [*session.clients[1 - MAX_CLIENTS :], Attached(session.hook_client, at, at)]
 
 

@@ -18,17 +18,21 @@ def reported(fold: Fold, seen: Reported) -> None:
     # Settled only when the process closes: a subagent's rows may still be unread.
     session = fold.session
     session.reported, session.reported_costs, session.exited_at = seen.usage, seen.costs, seen.at
+    # Totals below the rows so far lack another client's calls, which later totals can be large enough to conceal.
+    in_totals = sum(usage.context for usage in seen.usage.values())
+    session.totals_fall_short |= sum(usage.context for usage in session.accounted.values()) > in_totals > 0
 
 
-def emit(fold: Fold, process: Process, at: int) -> None:
+def emit(fold: Fold, process: Process, at: int, is_dead: bool) -> None:
     session = fold.session
     totals, costs, session.reported, session.reported_costs = session.reported, session.reported_costs, {}, {}
     # A fork's first totals include its parent's, and nothing says how much that is.
     is_baseline = session.inherits and not session.has_baseline
     if totals:
         _account_under_requested_names(session, totals)
-    # A killed client's calls are in no later totals, and hide as much of what those have beyond the rows.
-    session.totals_fall_short |= bool(process.model_calls and not totals) or any(
+    _end_recent_usage(session, is_lost=is_dead and not totals)
+    # Other calls that later totals may lack hide as much of what those have beyond the rows.
+    session.totals_fall_short |= bool(process.model_calls and not totals and not is_dead) or any(
         session.accounted.get(name, Usage()).context > total.context > 0 for name, total in totals.items()
     )
     if (is_baseline or not totals or session.totals_fall_short) and _has_compacted(session, process):
@@ -46,9 +50,19 @@ def emit(fold: Fold, process: Process, at: int) -> None:
     session.has_baseline |= bool(totals)
 
 
+def _end_recent_usage(session: Session, is_lost: bool) -> None:
+    """A killed client writes no totals, and the next one counts on from those before it."""
+    for name, billed in session.billed.items():
+        if is_lost and billed.recent:
+            session.accounted[name] = session.accounted[name].beyond(billed.recent)
+            billed.cost -= billed.recent_cost if billed.cost < inf else 0
+        billed.recent, billed.recent_cost = None, 0.0
+
+
 def _has_compacted(session: Session, process: Process) -> bool:
+    """Whether the process made a compaction call that has no row. Some older clients write one, as a subagent's."""
     compaction = session.last_compaction
-    if not compaction or compaction.end < process.start:
+    if not compaction or compaction.end < process.start or compaction.answered_at:
         return False
     # A fork's transcript can open with its parent's compaction, which is no usage of its own.
     return compaction.in_hook or compaction.end > process.start or not session.inherits

@@ -65,8 +65,11 @@ def excluded(fold: Fold, seen: Excluded) -> None:
     fold.session.excluded = True
 
 
-def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
-    """Everything that is still open ends at the session's last observation."""
+def close(fold: Fold, open_work: Outcome, outcome: Outcome, is_dead: bool = False) -> None:
+    """Everything that is still open ends at the session's last observation.
+
+    `is_dead` is for a client whose process is known to have gone without an exit.
+    """
     session = fold.session
     process = session.open_process
     end = max(session.last, process.end) if process else session.last
@@ -75,7 +78,7 @@ def close(fold: Fold, open_work: Outcome, outcome: Outcome) -> None:
     background.finish_all(fold, end, open_work)
     compactions.finish_ended(fold)
     if process:
-        remainders.emit(fold, process, end)
+        remainders.emit(fold, process, end, is_dead)
         processes.finish(fold, process, end, outcome)
     session.clients, session.hook_client, session.resuming_since, session.due = [], None, 0, NEVER
     session.conversations, session.links, session.compactions, session.previous_turn = {}, {}, [], None

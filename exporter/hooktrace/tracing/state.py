@@ -286,6 +286,9 @@ class Billed(Struct, omit_defaults=True):
     """Infinite where it is not known."""
     terms: Attributes | None = None
     """Those of the latest call."""
+    recent: Usage | None = None
+    """The part that the open process used."""
+    recent_cost: float = 0.0
 
 
 class TypedCommand(Struct, array_like=True):

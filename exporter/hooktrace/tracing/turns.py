@@ -227,6 +227,8 @@ def finish(fold: Fold, turn: Run, at: int, if_cut_short: Outcome) -> None:
     """Emits a turn and all that is open inside it. One that has not ended by itself ends `at`."""
     session = fold.session
     runs.cut_off(session, turn, at, if_cut_short)
+    # A vanished client's calls are in no later totals, and without hooks nothing says which calls were that client's.
+    session.totals_fall_short |= turn.outcome == "orphaned" and not turn.in_hook
     models.finish_call(fold, session.conversation(""))
     tools.finish_all(fold, "", turn.end, turn.outcome)
     if _has_no_transcript(fold, turn):
