@@ -89,6 +89,8 @@ def test_page_answers_what_the_terminal_shows(answering, page, visit):
         expect(page.locator(".notes li")).to_have_count(0)
         assert (claude.project / "allowed").exists()
         eventually(lambda: terminal.shows("Which database?"))
+        # The buttons are off for a moment when an earlier panel goes, and a click in that moment is lost.
+        expect(page.locator(".request")).to_have_count(1)
         for label in ("SQLite", "Lint", "Tests"):
             panel.get_by_label(label).check()
         panel.get_by_role("button", name="Answer").click()
@@ -100,6 +102,7 @@ def test_page_answers_what_the_terminal_shows(answering, page, visit):
         page.set_viewport_size({"width": 390, "height": 800})
         expect(panel.locator("pre")).to_be_in_viewport()
         assert page.locator(".masthead").evaluate("(bar) => bar.scrollWidth <= bar.clientWidth")
+        expect(page.locator(".request")).to_have_count(1)
         panel.get_by_label("Reason to deny").fill(f"Not the {SECRET}")
         panel.get_by_role("button", name="Deny").click()
         terminal.until("idle")
