@@ -6,12 +6,11 @@ from contextlib import suppress
 from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from hooktrace.errors import HooktraceError
 from hooktrace.reports import allowance, context, report, traces
 from hooktrace.reports.period import Period
-from hooktrace.reports.spending import described
 from hooktrace.reports.totals import Totals
 from hooktrace.store import budgets, sessions
 from hooktrace.store.database import Database, transaction
@@ -99,8 +98,7 @@ def usage_report(db: Database, query: Query) -> Data:
     result = report.build(db, by, _period(query), query.get("project", ""), bool(query.get("compare")))
     rows = result.rows if by in CALENDAR else _largest(result.rows)
     ids = [row.key for row in rows] if by == "session" else []
-    return result.describe() | {
-        "rows": list(map(described, rows)),
+    return replace(result, rows=rows).describe() | {
         "all_projects": sessions.projects(db),
         "largest": LARGEST_GROUPS,
         "groups": len(result.rows),
