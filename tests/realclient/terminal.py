@@ -13,6 +13,12 @@ from tests.support.machine import eventually
 
 # The client is idle for a moment between a turn and one that it injects, and takes a key only once it has drawn.
 STEADY = 0.3
+# A new dialog takes no key at first, so that one meant for the prompt does not answer it.
+DIALOG_IGNORES_KEYS = 1.5
+
+
+def _changed_at(state: dict[str, Any]) -> float:
+    return float(state.get("statusUpdatedAt", state.get("updatedAt", 0))) / 1000
 
 
 class Terminal:
@@ -45,8 +51,7 @@ class Terminal:
 
         def has_status() -> bool:
             state = self.state
-            since = state.get("statusUpdatedAt", state.get("updatedAt", 0)) / 1000
-            return state.get("status") in status.split() and self._asked_at < since < time.time() - STEADY
+            return state.get("status") in status.split() and self._asked_at < _changed_at(state) < time.time() - STEADY
 
         try:
             eventually(has_status, timeout=30)
@@ -54,6 +59,8 @@ class Terminal:
             raise TimeoutError(f"The client is not {status}: {self.state}\n{self.screen.strip()}") from None
 
     def press(self, key: str, until: str = "") -> None:
+        if (state := self.state).get("status") == "waiting":
+            time.sleep(max(0, _changed_at(state) + DIALOG_IGNORES_KEYS - time.time()))
         self._asked_at = time.time()
         self._tmux("send-keys", key)
         if until:
