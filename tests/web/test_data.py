@@ -38,7 +38,8 @@ def test_no_number_is_too_large_for_javascript(view):
     session.send("PostToolUseFailure", **session.call("Bash"), error="No.")
     view.machine.run("flush")
     waterfall = view.data("session", id=session.id)
-    failed = view.data("span", session=session.id, id=waterfall["spans"][-1][0])
+    (call,) = (row for row in waterfall["spans"] if row[2] == "tool")
+    failed = view.data("span", session=session.id, id=call[0])
     live = view.data("live")
     assert failed["events"]
     assert live["open"]

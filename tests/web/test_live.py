@@ -82,7 +82,7 @@ def test_an_open_sessions_waterfall_and_details_update(view, page, visit):
     session.prompt()
     visit(view, f"session?id={session.id}")
     rows, details = page.get_by_role("treeitem"), page.get_by_label("Span details")
-    expect(rows).to_have_count(2)
+    expect(rows).to_have_count(3)
     call = session.call("Bash")
     expect(rows.nth(2)).to_contain_text("Bashrunning")
     rows.nth(2).click()
@@ -97,7 +97,7 @@ def test_an_open_sessions_waterfall_keeps_its_newest_span_in_view(view, page, vi
     session = view.open_session("shop")
     session.prompt()
     visit(view, f"session?id={session.id}")
-    expect(page.get_by_role("treeitem")).to_have_count(2)
+    expect(page.get_by_role("treeitem")).to_have_count(3)
     for number in range(30):
         session.call(f"Tool{number}x")
     expect(page.get_by_role("treeitem").filter(has_text="Tool29x")).to_be_in_viewport()
