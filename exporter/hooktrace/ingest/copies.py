@@ -131,6 +131,8 @@ class Copies:
         """What stands in for the row if it is a copy. `text` is claimed, and the cursor remembers `key`."""
         session = self._session
         if key in cursor.own and not (cursor.copying and cursor.read_until):
+            # A response has several rows under one key. A row's own uuid comes again only in a copy.
+            cursor.copying = cursor.copying or key == row.uuid
             return [] if cursor.copying else None
         if not row.request_session_id or row.request_session_id == session.id:
             return self._judge(key, self._claim(text), first, cursor)
