@@ -79,7 +79,7 @@ def test_page_answers_what_the_terminal_shows(answering, page, visit):
         terminal.say(play(*steps), until="waiting")
         session_id = terminal.state["sessionId"]
         expect(panel.locator("pre")).to_have_text(command)
-        assert terminal.shows("Do you want to proceed?")
+        eventually(lambda: terminal.shows("Do you want to proceed?"))
         page.get_by_label("Note", exact=True).fill(f"Mind the {SECRET}.")
         page.get_by_role("button", name="Leave note").click()
         expect(page.locator(".notes li")).to_contain_text("Pending")
@@ -205,7 +205,7 @@ def test_hook_does_not_wait_where_the_client_would_wait_for_it(answering):
     agent = {"description": "Help", "prompt": play(bash("touch below")), "subagent_type": "general-purpose"}
     with claude.terminal() as terminal:
         terminal.say(play({"tools": [["Agent", agent]]}), until="waiting")
-        assert terminal.shows("touch below")
+        eventually(lambda: terminal.shows("touch below"))
         assert not started.exists()
         terminal.press("Enter", until="idle")
         terminal.say(play(bash("touch main")), until="waiting")
