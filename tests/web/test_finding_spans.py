@@ -72,6 +72,20 @@ def test_back_returns_to_the_same_place_in_history(stocked, page, visit):
     eventually(lambda: page.evaluate("() => scrollY") == position)
 
 
+def test_page_that_is_being_left_cannot_undo_back(stocked, page, visit):
+    visit(stocked, "history")
+    page.locator("a.row-link").first.click()
+    expect(page.get_by_role("tree")).to_be_visible()
+    # As a timer of the session's page does when it fires after the address has changed and before the page has.
+    page.evaluate("""async () => {
+        const main = document.querySelector("script[type=module]").src;
+        const { remember } = await import(new URL("shared/route.js", main));
+        addEventListener("popstate", () => remember("session", { id: "late" }));
+    }""")
+    page.go_back()
+    expect(page.locator("a.row-link")).to_have_count(50)
+
+
 def test_narrow_window_leaves_room_for_rows_and_names(stocked, page, visit):
     page.set_viewport_size({"width": 640, "height": 700})
     visit(stocked, "history")

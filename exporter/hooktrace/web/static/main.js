@@ -7,7 +7,7 @@ import { sessionPage } from "./session/page.js";
 import { onConnection, onDeletion } from "./shared/daemon.js";
 import { find, h, set, setText, show } from "./shared/dom.js";
 import { forgetFeed, onFeed, startFeed } from "./shared/feed.js";
-import { currentRoute, keep, link } from "./shared/route.js";
+import { enterRoute, keep, link } from "./shared/route.js";
 import { startTextSwitch } from "./shared/text-switch.js";
 import { setTitle } from "./shared/title.js";
 import { keepToken, takeToken, token } from "./shared/token.js";
@@ -40,7 +40,7 @@ function open() {
     feed = new AbortController();
     startFeed(feed.signal);
   }
-  const route = currentRoute();
+  const route = enterRoute();
   const { title, draw } = PAGES.get(route.page) ?? { title: "Not found", draw: unknownPage };
   for (const tab of tabs) set(tab, { "aria-current": tab.hash === link(route.page) && "page" });
   document.body.dataset.page = route.page;
